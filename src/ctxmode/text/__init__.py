@@ -1,0 +1,1 @@
+"""Text in Chinese and English: its words, clauses, identifiers and tokens."""

@@ -1,0 +1,52 @@
+"""Token counters: exact o200k without a download, and a cheap estimate."""
+
+import gzip
+import math
+import re
+from binascii import a2b_base64
+from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
+
+import tiktoken
+
+Count = Callable[[str], int]
+
+_O200K_PATTERN = "|".join(
+    [
+        r"[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]*[\p{Ll}\p{Lm}\p{Lo}\p{M}]+(?i:'s|'t|'re|'ve|'m|'ll|'d)?",
+        r"[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+[\p{Ll}\p{Lm}\p{Lo}\p{M}]*(?i:'s|'t|'re|'ve|'m|'ll|'d)?",
+        r"\p{N}{1,3}",
+        r" ?[^\s\p{L}\p{N}]+[\r\n/]*",
+        r"\s*[\r\n]+",
+        r"\s+(?!\S)",
+        r"\s+",
+    ]
+)
+_SLICE = 8192  # characters; tiktoken overflows its stack on very long runs of one kind
+_SEAM = 2  # tokens that a cut between two slices can hide
+_NOT_HAN = re.compile(r"[^\u4e00-\u9fff]+")
+
+
+@cache
+def _encoding() -> tiktoken.Encoding:
+    fields = gzip.decompress(files(__package__).joinpath("o200k_base.tiktoken.gz").read_bytes()).split()
+    ranks = {a2b_base64(token): rank for rank, token in enumerate(fields[::2])}
+    return tiktoken.Encoding("o200k_base", pat_str=_O200K_PATTERN, mergeable_ranks=ranks, special_tokens={})
+
+
+def o200k(text: str) -> int:
+    """Count with OpenAI's o200k vocabulary. Special tokens such as ``<|endoftext|>`` are ordinary text."""
+    encode = _encoding().encode_ordinary
+    if len(text) <= _SLICE:
+        return len(encode(text))
+    return sum(len(encode(text[at : at + _SLICE])) + _SEAM for at in range(0, len(text), _SLICE))
+
+
+def estimate(text: str) -> int:
+    """Guess high, with no vocabulary: 1.2 tokens for a Chinese character and 0.4 for any other."""
+    han = len(_NOT_HAN.sub("", text))
+    return math.ceil(1.2 * han + 0.4 * (len(text) - han))
+
+
+COUNTERS: dict[str, Count] = {"o200k": o200k, "estimate": estimate}
