@@ -1,0 +1,50 @@
+"""What the router is given and what it answers."""
+
+from typing import NamedTuple, Protocol
+
+MAIN = "main"
+"""The general scene. It always exists, and holds greetings before any topic and off-topic asides."""
+
+Thread = tuple[str, str | None]
+"""A scene and its instance."""
+
+
+class Card(NamedTuple):
+    """A scene, as the router sees it."""
+
+    name: str
+    description: str = ""
+    examples: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()
+    patterns: tuple[str, ...] = ()
+    instance: str | None = None  # a pattern whose match (group 1 if it has one) opens or resumes an instance
+    private: bool = False
+
+
+class Past(Protocol):
+    """An earlier exchange of the session. ``confidence`` is 1.0 where the application named the scene."""
+
+    @property
+    def seq(self) -> int: ...
+    @property
+    def scene(self) -> str: ...
+    @property
+    def instance(self) -> str | None: ...
+    @property
+    def question(self) -> str: ...
+    @property
+    def reply(self) -> str: ...
+    @property
+    def confidence(self) -> float: ...
+
+
+class Route(NamedTuple):
+    """Where a message belongs. ``reason`` holds no conversation text."""
+
+    scene: str
+    instance: str | None
+    confidence: float
+    reason: str
+    aside: bool = False  # the scene is MAIN, and the active scene stays what it was
+    lend: tuple[int, ...] = ()  # recent exchanges of other scenes to quote in this request
+    refile: tuple[int, ...] = ()  # recent exchanges that were misrouted and belong here
