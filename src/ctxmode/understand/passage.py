@@ -1,0 +1,14 @@
+"""One message as plain text: what summary and recall read."""
+
+from typing import NamedTuple
+
+
+class Passage(NamedTuple):
+    """``seq`` grows with time but has gaps; ``at`` is in epoch seconds, and 0 where it is unknown."""
+
+    seq: int
+    role: str  # user, assistant or tool
+    text: str
+    tokens: int
+    speaker: str | None = None
+    at: float = 0.0
