@@ -1,0 +1,132 @@
+"""The default store: logs as rows of one SQLite file."""
+
+import os
+from collections.abc import Sequence
+from sqlite3 import Connection
+
+from ctxmode.errors import StoreError
+from ctxmode.stores.base import Claimed, Conflict, Listing, Snapshot, Stored, Version
+from ctxmode.stores.common import TIMEOUT, check_commit, decode, digest, encode_key, key_range, resumes
+from ctxmode.stores.sqlite_file import Busy, SQLiteFile
+
+# A record's id is its log's id * 2**32 + its position. A log's length and time come from its last record, so a
+# commit usually changes one page.
+_TABLES = (
+    "CREATE TABLE logs (id INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE, epoch TEXT NOT NULL)",
+    "CREATE TABLE records (id INTEGER PRIMARY KEY, time REAL NOT NULL, body BLOB NOT NULL)",
+    "CREATE TABLE snapshots (log INTEGER PRIMARY KEY, position INTEGER NOT NULL, body BLOB NOT NULL)",
+    "CREATE TABLE claims (log INTEGER, digest BLOB, PRIMARY KEY (log, digest)) WITHOUT ROWID",
+)
+_LAST = "(SELECT max(id) FROM records WHERE id < (logs.id + 1) << 32)"
+_FIND = f"SELECT id, epoch, ({_LAST} & 0xFFFFFFFF) + 1 FROM logs WHERE key = ?"
+_LIST = f"""SELECT key, epoch, (records.id & 0xFFFFFFFF) + 1, time FROM logs CROSS JOIN records ON records.id = {_LAST}
+    WHERE key >= ? AND key < ? ORDER BY key LIMIT ?"""
+
+
+def _find(db: Connection, key: bytes) -> tuple[int, Version | None]:
+    row = db.execute(_FIND, (key,)).fetchone()
+    return (row[0], Version(row[1], row[2])) if row else (0, None)
+
+
+def _records(db: Connection, log: int, start: int, stop: int) -> list[bytes]:
+    rows = db.execute(
+        "SELECT body FROM records WHERE id >= ? AND id < ? ORDER BY id", ((log << 32) + start, (log << 32) + stop)
+    )
+    return [body for (body,) in rows]
+
+
+def _empty_wal(db: Connection) -> None:
+    if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        raise Busy
+
+
+class SQLiteStore:
+    """Serves any number of threads and processes on one machine. `timeout` bounds the wait for a lock, in seconds."""
+
+    def __init__(self, path: str | os.PathLike[str], *, create: bool = True, timeout: float = TIMEOUT) -> None:
+        self._file = SQLiteFile(path, _TABLES, create=create, timeout=timeout)
+
+    def load(self, key: str, since: Version | None = None) -> Stored | None:
+        def work(db: Connection) -> Stored | None:
+            log, version = _find(db, encode_key(key))
+            if version is None:
+                return None
+            row = db.execute("SELECT position FROM snapshots WHERE log = ?", (log,)).fetchone()
+            start, snapshot = row[0] if row else 0, None
+            if since and resumes(since, version, start):
+                start = since.length
+            elif row:
+                snapshot = Snapshot(start, db.execute("SELECT body FROM snapshots WHERE log = ?", (log,)).fetchone()[0])
+            return Stored(version, snapshot, _records(db, log, start, version.length))
+
+        return self._file.run(work, "BEGIN")
+
+    def read(self, key: str, epoch: str, start: int, stop: int) -> list[bytes]:
+        def work(db: Connection) -> list[bytes]:
+            log, version = _find(db, encode_key(key))
+            if version is None or version.epoch != epoch:
+                raise Conflict
+            return _records(db, log, start, min(stop, version.length))
+
+        return self._file.run(work, "BEGIN")
+
+    def commit(
+        self,
+        key: str,
+        expected: Version,
+        records: Sequence[bytes],
+        *,
+        now: float,
+        snapshot: Snapshot | None = None,
+        claim: str | None = None,
+        durable: bool = True,
+    ) -> None:
+        check_commit(expected, records, claim)
+        name = encode_key(key)
+
+        def work(db: Connection) -> None:
+            log, version = _find(db, name)
+            if version is None and expected.length == 0:
+                log = db.execute("INSERT INTO logs VALUES (NULL, ?, ?)", (name, expected.epoch)).lastrowid or 0
+            elif version != expected:
+                raise Conflict
+            if claim is not None:
+                added = db.execute("INSERT OR IGNORE INTO claims VALUES (?, ?)", (log, digest(claim)))
+                if not added.rowcount:
+                    raise Claimed
+            first = (log << 32) + expected.length
+            db.executemany("INSERT INTO records VALUES (?, ?, ?)", [(i, now, r) for i, r in enumerate(records, first)])
+            if not records:
+                db.execute("UPDATE records SET time = ? WHERE id = ?", (now, first - 1))
+            if snapshot:
+                db.execute("REPLACE INTO snapshots VALUES (?, ?, ?)", (log, *snapshot))
+
+        self._file.run(work, "BEGIN IMMEDIATE", durable=durable)
+
+    def delete(self, key: str, expected: Version | None = None) -> bool:
+        def work(db: Connection) -> bool:
+            log, version = _find(db, encode_key(key))
+            if version is None or expected not in (None, version):
+                return False
+            db.execute("DELETE FROM records WHERE id >= ? AND id < ?", (log << 32, (log + 1) << 32))
+            db.execute("DELETE FROM snapshots WHERE log = ?", (log,))
+            db.execute("DELETE FROM claims WHERE log = ?", (log,))
+            db.execute("DELETE FROM logs WHERE id = ?", (log,))
+            return True
+
+        deleted = self._file.run(work, "BEGIN IMMEDIATE", durable=True)
+        if deleted or expected is None:  # also when it is absent, so that repeating a failed delete finishes it
+            try:
+                self._file.run(_empty_wal)
+            except StoreError as error:
+                raise StoreError(
+                    f"The session is gone, but its text stays until you delete it again. {error}"
+                ) from None
+        return deleted
+
+    def list(self, prefix: str, after: str | None, limit: int) -> list[Listing]:
+        rows = self._file.run(lambda db: db.execute(_LIST, (*key_range(prefix, after), max(limit, 0))).fetchall())
+        return [Listing(decode(key), Version(epoch, length), time) for key, epoch, length, time in rows]
+
+    def close(self) -> None:
+        self._file.close()
