@@ -1,0 +1,39 @@
+"""Three wire formats (OpenAI Chat, Anthropic Messages, OpenAI Responses) to chat dicts and back.
+
+Text is always in ``content`` and calls are always in ``tool_calls``, so any provider can be sent any history.
+Images and documents stay in ``content`` in the shape in which they came, and are converted when sent.
+
+What chat has no place for travels in two fields, ``anthropic`` and ``responses``. Each goes only to its own API.
+They are stored, so their shapes are a promise:
+
+* On an assistant message, a list of the reply's blocks or items, in order and as they came, except that
+  a text has ``span: [start, end]``, its place in ``content``, instead of its words;
+  a call has ``call: true`` instead of its id, name and arguments, and stands for the next of ``tool_calls``;
+  ``{"type": "model", "name": …}`` names the model that signed the thinking.
+  A reply with neither text nor calls has a label as its content, such as ``[image_generation_call]``.
+* On a tool result or a tool, a dict of its remaining fields, such as ``is_error``.
+"""
+
+from ctxmode.formats.anthropic import to_anthropic
+from ctxmode.formats.chat import to_chat
+from ctxmode.formats.overflow import is_overflow
+from ctxmode.formats.reading import read_input, read_reply
+from ctxmode.formats.responses import to_responses
+from ctxmode.formats.shapes import Outgoing, Reply, Usage
+from ctxmode.formats.tools import chat_tools, read_tools
+from ctxmode.formats.usage import read_usage
+
+__all__ = [
+    "Outgoing",
+    "Reply",
+    "Usage",
+    "chat_tools",
+    "is_overflow",
+    "read_input",
+    "read_reply",
+    "read_tools",
+    "read_usage",
+    "to_anthropic",
+    "to_chat",
+    "to_responses",
+]

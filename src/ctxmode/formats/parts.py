@@ -1,0 +1,157 @@
+"""Content parts. They are stored as they came; one that another API made is converted when it is sent."""
+
+from typing import Any, NamedTuple
+
+from ctxmode.formats.shapes import Json, filled, only, plain, without
+
+MARKERS = ("cache_control", "prompt_cache_breakpoint")
+_ANTHROPIC_ONLY = ("search_result", "tool_reference", "container_upload", "browser_state")
+_CHAT_ONLY = ("image_url", "file", "input_audio", "video_url", "video", "audio_url", "refusal")
+_ANTHROPIC_IMAGES = ("image/jpeg", "image/png", "image/gif", "image/webp")
+
+
+class _Media(NamedTuple):
+    image: bool
+    url: str | None  # a data URL or an address
+    openai_id: str | None = None
+    name: str | None = None
+    detail: str | None = None
+
+
+def read_parts(content: Any) -> Any:
+    """Content as plain data, without cache markers. What needs no change comes back as the same object."""
+    if not isinstance(content, list | tuple):
+        return content
+    parts = [_read_part(plain(part)) for part in content]
+    return content if type(content) is list and all(a is b for a, b in zip(parts, content, strict=True)) else parts
+
+
+def _read_part(part: Any) -> Any:
+    if not isinstance(part, dict):
+        return part
+    if "cache_control" in part or "prompt_cache_breakpoint" in part:
+        part = without(part, *MARKERS)
+    if part.get("type") == "input_text":
+        return part | {"type": "text"}
+    for key in ("content", "source", "file"):  # the places where a marker can be nested
+        if key in part:
+            inner = _read_part(part[key]) if isinstance(part[key], dict) else read_parts(part[key])
+            part = part if inner is part[key] else part | {key: inner}
+    return part
+
+
+def text_part(text: str) -> Json:
+    """A text part, the same in chat and Anthropic form."""
+    return {"type": "text", "text": text}
+
+
+def listed(content: str | list[Json] | None) -> list[Json]:
+    """Content as a list of parts."""
+    return [text_part(content)] if isinstance(content, str) else content or []
+
+
+def text_of(message: Json) -> str:
+    """The words of a system or assistant message, a refusal included."""
+    content = message.get("content") or message.get("refusal") or ""
+    if isinstance(content, str):
+        return content
+    return "\n\n".join(part[part["type"]] for part in content if part["type"] in ("text", "refusal"))
+
+
+def origin(part: Json) -> str | None:
+    """The API whose part this is. None for text and for what we do not know, which any API is sent."""
+    kind = part["type"]
+    if kind in _ANTHROPIC_ONLY or (kind in ("image", "document") and isinstance(part.get("source"), dict)):
+        return "anthropic"
+    if kind in ("input_image", "input_file"):
+        return "responses"
+    return "chat" if kind in _CHAT_ONLY else None
+
+
+def chat_part(part: Json) -> Json:
+    """The part as chat takes it."""
+    if origin(part) in (None, "chat"):
+        return part
+    media = _media(part)
+    if media and media.image and media.url:
+        detail = media.detail if media.detail != "auto" else None
+        return {"type": "image_url", "image_url": filled({"url": media.url, "detail": detail})}
+    if media and not media.image and (file := _openai_file(media)) and "file_url" not in file:
+        return {"type": "file", "file": file}
+    return text_part(_described(part))
+
+
+def responses_part(part: Json) -> Json:
+    """The part as the Responses API takes it."""
+    if part["type"] == "text":
+        return {"type": "input_text", "text": part["text"]}
+    if origin(part) in (None, "responses") or part["type"] == "input_audio":
+        return part
+    media = _media(part)
+    if media and media.image and media.url:
+        return {"type": "input_image", "image_url": media.url, "detail": media.detail or "auto"}
+    if media and not media.image and (file := _openai_file(media)):
+        return {"type": "input_file", **file}
+    return {"type": "input_text", "text": _described(part)}
+
+
+def anthropic_blocks(content: str | list[Json] | None) -> list[Json]:
+    """Content as Anthropic takes it, which is without blank text."""
+    return [_anthropic_part(part) for part in listed(content) if part["type"] != "text" or part["text"].strip()]
+
+
+def _anthropic_part(part: Json) -> Json:
+    if part["type"] == "text":
+        return only(part, "type", "text", "citations")
+    if origin(part) in (None, "anthropic"):
+        return part
+    media = _media(part)
+    if media and media.url:
+        kind = "image" if media.image else "document"
+        if not media.url.startswith("data:"):
+            return {"type": kind, "source": {"type": "url", "url": media.url}}
+        head, _, data = media.url.partition(";base64,")
+        media_type = head.removeprefix("data:").replace("image/jpg", "image/jpeg")
+        if media_type in (_ANTHROPIC_IMAGES if media.image else ("application/pdf",)):
+            source = {"type": "base64", "media_type": media_type, "data": data}
+            return filled({"type": kind, "source": source, "title": media.name})
+    return text_part(_described(part))
+
+
+def _media(part: Json) -> _Media | None:
+    match part:
+        case {"type": "image_url", "image_url": {"url": str(url)} as image}:
+            return _Media(True, url, detail=image.get("detail"))
+        case {"type": "image_url" | "input_image", "image_url": str(url)}:
+            return _Media(True, url, detail=part.get("detail"))
+        case {"type": "file", "file": dict(file)} | ({"type": "input_file"} as file):
+            data = file.get("file_data")
+            if isinstance(data, str) and not data.startswith("data:"):
+                data = f"data:application/pdf;base64,{data}"
+            return _Media(False, data or file.get("file_url"), file.get("file_id"), file.get("filename"))
+        case {"source": {"type": "base64", "media_type": str(media_type), "data": str(data)}}:
+            return _Media(part["type"] == "image", f"data:{media_type};base64,{data}", name=part.get("title"))
+        case {"source": {"type": "url", "url": str(url)}}:
+            return _Media(part["type"] == "image", url)
+    return None
+
+
+def _openai_file(media: _Media) -> Json:
+    if media.url and media.url.startswith("data:"):
+        return {"file_data": media.url, "filename": media.name or "document.pdf"}
+    return filled({"file_url": media.url, "file_id": media.openai_id})
+
+
+def _described(part: Json) -> str:
+    """A part that the target has no form for: its words if it has any, or else a notice that it was there."""
+    match part:
+        case (
+            {"source": {"type": "text", "data": words} | {"type": "content", "content": words}}
+            | {"type": "search_result", "content": words}
+            | {"type": "refusal", "refusal": words}
+        ):
+            lines = (part.get("title"), part.get("source"), part.get("context"), text_of({"content": words}))
+            return "\n".join(line for line in lines if isinstance(line, str))
+    media = _media(part)
+    address = f": {media.url}" if media and media.url and not media.url.startswith("data:") else ""
+    return f"[{part['type']} not shown{address}]"
