@@ -1,0 +1,72 @@
+"""From keyword arguments or a TOML file to a ready ``Setup``."""
+
+import dataclasses
+import tomllib
+from collections.abc import Mapping, Sized
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from ctxmode.core.settings import read_settings, unknown
+from ctxmode.core.setup import Setup
+from ctxmode.errors import CtxmodeError
+from ctxmode.inputs import tool_schemas
+from ctxmode.text.tokens import COUNTERS, Count
+from ctxmode.understand.vectors import Vectors
+
+
+def read_text(path: str | PathLike[str]) -> str:
+    """A UTF-8 file, with or without a byte order mark."""
+    try:
+        return Path(path).read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise CtxmodeError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
+    except OSError as error:
+        raise CtxmodeError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def read_toml(path: str | PathLike[str]) -> dict[str, Any]:
+    """A config file, whose keys are the arguments of ``ContextManager``."""
+    try:
+        return tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise CtxmodeError(f"{path} is not valid TOML: {error}. Correct it there.") from None
+
+
+def make_setup(values: Mapping[str, Any], version: int | None = None) -> Setup:
+    """Check the settings, and plug in the ``tokenizer``, ``embedder`` and ``classifier`` among them."""
+    values = dict(values)
+    tokenizer, embedder, classifier = (values.pop(key, None) for key in ("tokenizer", "embedder", "classifier"))
+    settings = read_settings(values)
+    scenes = [s if s.tools is None else dataclasses.replace(s, tools=tool_schemas(s.tools)) for s in settings.scenes]
+    settings = dataclasses.replace(settings, tools=tool_schemas(settings.tools), scenes=tuple(scenes))
+    judge = None
+    if classifier is not None:
+        from ctxmode.models.judge import ModelJudge
+
+        judge = ModelJudge(classifier)
+    return Setup(settings, _counter("o200k" if tokenizer is None else tokenizer), _vectors(embedder), judge, version)
+
+
+def _counter(tokenizer: Any) -> Count:
+    if isinstance(tokenizer, str):
+        if tokenizer not in COUNTERS:
+            raise unknown("tokenizer", tokenizer, COUNTERS)
+        return COUNTERS[tokenizer]
+    measure = getattr(tokenizer, "encode_ordinary", None) or getattr(tokenizer, "encode", tokenizer)
+    sample = measure("sample") if callable(measure) else None
+    if isinstance(sample, Sized):
+        return lambda text: len(measure(text))
+    if not isinstance(sample, int):
+        raise CtxmodeError("tokenizer must be a name, an object with encode(), or a function from a text to its count.")
+    return lambda text: int(measure(text))
+
+
+def _vectors(embedder: Any) -> Vectors | None:
+    if isinstance(embedder, str):
+        from ctxmode.models.onnx import OnnxEmbedder
+
+        embedder = OnnxEmbedder(embedder)
+    if embedder is not None and not callable(embedder):
+        raise CtxmodeError("embedder must be a model's name or folder, or a function from texts to vectors.")
+    return None if embedder is None else Vectors(embedder)

@@ -1,0 +1,103 @@
+"""Every message on a session's current branch, with a recall index for each thread."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from msgspec.structs import replace
+
+from ctxmode.core.apply import supersedes
+from ctxmode.core.events import AnyEvent, Cleared, Moved, Rewound, Said
+from ctxmode.core.messages import FRAMING, INSTRUCTING, text_of, time_of
+from ctxmode.understand.passage import Passage
+from ctxmode.understand.recall import Index
+from ctxmode.understand.vectors import Vectors
+
+CLEARED = ""  # the thread of a message whose scene was cleared
+
+
+def passage(said: Said) -> Passage:
+    """A message as plain text."""
+    body = said.body
+    name = body.get("name")
+    speaker = name if isinstance(name, str) else None
+    return Passage(said.seq, body["role"], text_of(body), said.tokens - FRAMING, speaker, time_of(body) or said.at)
+
+
+class Archive:
+    """A cache of the log, filled only when something needs it. Hold ``lock`` to read its attributes."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.length = 0
+        self.messages: dict[int, Said] = {}
+        self.exchanges: dict[int, list[int]] = {}
+        self.asked: list[int] = []  # the exchanges that a user opened
+        self.questions: list[str] = []  # and their texts
+        self._indexes: dict[str, tuple[Index, int]] = {}  # each with the last seq that it holds
+        self._unindexed: defaultdict[str, list[int]] = defaultdict(list)
+
+    def feed(self, events: Iterable[AnyEvent]) -> None:
+        """Take in the records that come next, and pass over any others."""
+        with self.lock:
+            for event in events:
+                if event.seq != self.length:
+                    continue
+                self.length += 1
+                if type(event) is Said:
+                    self._add(event)
+                elif type(event) is Moved:
+                    self._refile(self.exchanges.get(event.exchange, ()), event.thread, event.target)
+                elif type(event) is Cleared:
+                    self._refile(list(self.messages), event.thread, CLEARED)
+                elif type(event) is Rewound:
+                    self._rewind(event.to)
+
+    def history(self, wanted: Callable[[str], bool]) -> list[Said]:
+        """The messages of the wanted threads, oldest first, each reply after its question."""
+        with self.lock:
+            every = (self.messages[seq] for seqs in self.exchanges.values() for seq in seqs)
+            return [said for said in every if said.thread != CLEARED and wanted(said.thread)]
+
+    def find(self, thread: str, vectors: Vectors | None, query: Callable[[Index], list[Passage]]) -> list[Passage]:
+        """Bring a thread's index up to date and query it."""
+        with self.lock:
+            index, last = self._indexes.get(thread) or (Index(vectors), -1)
+            seqs = sorted(self._unindexed.pop(thread, ()))
+            if seqs and seqs[0] <= last:  # an older turn was filed here
+                index, seqs = Index(vectors), list(self.messages)
+            new = (said for said in map(self.messages.get, seqs) if said and said.thread == thread)
+            index.add(passage(said) for said in new if said.role not in INSTRUCTING)
+            self._indexes[thread] = index, seqs[-1] if seqs else last
+            return [hit for hit in query(index) if (said := self.messages.get(hit.seq)) and said.thread == thread]
+
+    def _add(self, said: Said) -> None:
+        seqs = self.exchanges.setdefault(said.exchange, [])
+        if seqs:
+            if said.thread != (thread := self.messages[seqs[0]].thread):
+                said = replace(said, thread=thread)
+            if said.answers is not None and supersedes(said, self.messages[seqs[-1]]):
+                del self.messages[seqs.pop()]
+        elif said.body["role"] == "user":
+            self.asked.append(said.seq)
+            self.questions.append(text_of(said.body))
+        seqs.append(said.seq)
+        self.messages[said.seq] = said
+        self._unindexed[said.thread].append(said.seq)
+
+    def _refile(self, seqs: Iterable[int], source: str, target: str) -> None:
+        for seq in seqs:
+            if self.messages[seq].thread == source:
+                self.messages[seq] = replace(self.messages[seq], thread=target)
+                self._unindexed[target].append(seq)
+        if target == CLEARED:
+            self._indexes.pop(source, None)
+
+    def _rewind(self, to: int) -> None:
+        while self.messages and next(reversed(self.messages)) >= to:
+            said = self.messages.popitem()[1]
+            self.exchanges[said.exchange].pop()
+            if not self.exchanges[said.exchange]:
+                del self.exchanges[said.exchange]
+        while self.asked and self.asked[-1] >= to:
+            del self.asked[-1], self.questions[-1]

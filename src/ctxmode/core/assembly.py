@@ -1,0 +1,112 @@
+"""What the triggers, the fold and the notes all need to know about the request being put together."""
+
+from functools import cached_property
+
+from ctxmode.core import blocks, knowledge, slots
+from ctxmode.core.events import Block, Pinned
+from ctxmode.core.intake import Filing
+from ctxmode.core.labels import Labels
+from ctxmode.core.messages import escape, text_of
+from ctxmode.core.modes import Mode
+from ctxmode.core.settings import read_knowledge
+from ctxmode.core.state import Thread
+from ctxmode.core.step import Ask, Step
+from ctxmode.core.trim import SMALLEST
+
+_KNOWLEDGE_AT_MOST = 0.7  # of the room, however little the others want
+
+
+class Assembly:
+    """One request in the making. ``mode_name`` is the mode in force until the triggers choose."""
+
+    def __init__(self, step: Step, filing: Filing, ask: Ask) -> None:
+        self.step, self.filing, self.ask = step, filing, ask
+        self.setup, self.name = step.setup, filing.thread
+        self.scene = step.setup.scene(filing.thread)
+        self.mode_name = self.thread.mode
+        self.recount = False  # the kept messages were counted by another tokenizer
+        self.note: list[Block] = []  # the application's, for this message
+        if ask.note and not filing.continues:
+            self.note = [blocks.note("note", [escape(ask.note)], self.setup.count)]
+        own = self.setup.knowledge(self.scene)
+        self.stored: tuple[str, ...] = () if callable(own) else tuple(own)  # the scene's knowledge
+
+    @property
+    def thread(self) -> Thread:
+        return self.step.state.thread(self.name)
+
+    @property
+    def mode(self) -> Mode:
+        return self.setup.settings.modes[self.mode_name]
+
+    @property
+    def pins(self) -> list[Pinned]:
+        return slots.in_force(self.step.state, self.name, self.mode)
+
+    @cached_property
+    def labels(self) -> Labels:
+        return self.step.state.labels()
+
+    @cached_property
+    def text(self) -> str:
+        """What the user asked."""
+        return text_of(self.thread.exchanges[-1].messages[0].body)
+
+    @cached_property
+    def given(self) -> tuple[str, ...]:
+        """The knowledge that was retrieved for this message."""
+        own = self.setup.knowledge(self.scene)
+        sources = [source for source in (self.ask.knowledge, own if callable(own) else ()) if source]
+        found = (read_knowledge(each(self.scene.name, self.text) if callable(each) else each) for each in sources)
+        return tuple(text for texts in found for text in texts)
+
+    @cached_property
+    def limit(self) -> int:
+        """The budget in our count. A correction from usage never leaves less than the fixed parts need."""
+        thread = self.thread
+        limit = min(thread.limit, self.ask.ceiling or thread.limit)
+        return (
+            limit if limit == thread.frame.budget else min(max(limit, self.fixed + 4 * SMALLEST), thread.frame.budget)
+        )
+
+    @cached_property
+    def fixed(self) -> int:
+        """The tokens of the application's own parts: prompt, tools, pins and note."""
+        thread, count = self.thread, self.setup.count_often
+        notes = [*self.note, *(note for note in thread.exchanges[-1].notes if note.kind == "note")]
+        tokens = thread.frame.tokens + blocks.total(notes)
+        if own := [pin for pin in self.step.state.pins_in(self.name) if pin.source is None]:
+            sections = slots.sections(own, Mode(constraints="verbatim"), self.labels, count)
+            tokens += blocks.total(blocks.memory(sections, self.labels, count))
+        return tokens
+
+    @property
+    def whole(self) -> int:
+        """The request's tokens if nothing were left out, notes aside."""
+        return self.fixed + self.thread.whole + knowledge.size(self.setup, self.stored)
+
+    def share(self, slot: str) -> int:
+        """The tokens that a slot may take, given what the others want."""
+        thread, count = self.thread, self.setup.count_often
+        wanted = {
+            "pins": sum(count(slots.line(pin)) + 1 for pin in self.pins if pin.source is not None),
+            "knowledge": knowledge.size(self.setup, self.stored + (self.given if slot == "knowledge" else ())),
+            "history": thread.tokens if self.mode.history == "last_turns" else thread.whole,
+        }
+        del wanted[slot]
+        return self.setup.settings.shares.allot(slot, self.limit - self.fixed, **wanted)
+
+    def knowledge_room(self) -> int:
+        """The most that knowledge may take in this mode."""
+        if self.mode.knowledge == "omitted":
+            return 0
+        room = int(_KNOWLEDGE_AT_MOST * (self.limit - self.fixed)) - self.thread.exchanges[-1].tokens
+        return room if self.mode.knowledge == "verbatim" else min(room, self.share("knowledge"))
+
+    def head(self, *, every_pin: bool) -> list[Block]:
+        """The sections of the memory block that come before the summary."""
+        pins = [pin for pin in self.pins if every_pin or not slots.spoken(pin, self.name, self.thread)]
+        sections = slots.sections(pins, self.mode, self.labels, self.setup.count_often) if pins else []
+        if self.stored:
+            sections += knowledge.standing(self.setup, self.stored, self.knowledge_room(), self.labels)
+        return sections

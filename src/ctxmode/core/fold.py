@@ -1,0 +1,171 @@
+"""The one step that shrinks a request: old turns move into the summary, and the memory block is rewritten."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from ctxmode.core import blocks, calls, notes, slots
+from ctxmode.core.apply import apply
+from ctxmode.core.archive import passage
+from ctxmode.core.assembly import Assembly
+from ctxmode.core.events import Block, Folded, Pinned, Unpinned
+from ctxmode.core.exchange import Exchange, grouped
+from ctxmode.core.triggers import restorable
+from ctxmode.core.trim import SMALLEST, Trim
+from ctxmode.errors import BudgetError
+from ctxmode.understand.summary import Line, summarize, summary_limit
+
+_SECTIONS = ("constraints", "facts", "decisions", "open", "mood")
+_DEMOTED_WEIGHT = 1e6
+# Parts of the room that the prompt, tools and pins leave:
+_RECENT = 0.25  # earlier turns and steps, kept word for word
+_WINDOW = 0.7  # the same, where no summary is shown
+_RESERVE = 0.35  # the summary, when long messages compete with it
+_CALLS = 0.5  # the record of tool calls
+
+
+def fold(request: Assembly, cause: str, *, with_notes: bool) -> list[Block]:
+    """Fold a thread so that it fits, and return the notes for which room was left."""
+    step, count, labels = request.step, request.setup.count, request.labels
+    _check_budget(request)
+    exchanges, complete = _exchanges(request, cause)
+    trim = Trim(exchanges, request.setup, labels)
+    wrapping = blocks.total(blocks.tags(labels, request.setup.count_often))
+    own = [*request.note, *(note for note in request.thread.exchanges[-1].notes if note.kind == "note")]
+    space = request.limit - request.thread.frame.tokens - blocks.total(own)
+    space -= request.setup.gap * exchanges[-1].answered
+
+    head, demoted = request.head(every_pin=not complete), []
+    room = space - blocks.total(head) - wrapping * bool(head or not complete)
+    keeps_all = request.mode.history == "verbatim" and cause != "summarize_every" and trim.tokens <= room
+    if not keeps_all:
+        demoted = _demote(request, space - wrapping)
+        head = request.head(every_pin=True)
+        room = space - blocks.total(head) - wrapping
+        _cut_down(request, trim, room if head or room >= SMALLEST else space)
+    before = {said.seq: said for said in request.thread.messages()}
+    copies = tuple(said for seq, said in trim.kept.items() if said is not before.get(seq))
+    complete = complete and not (trim.evicted or demoted or any(said.cut for said in copies))
+    event = Folded(
+        request.name, cause, request.mode_name, tuple(trim.kept), tuple(head), copies=copies, complete=complete
+    )
+
+    summary, record = ((), ()) if complete else _summarize(request, trim, demoted, room)
+    free, attached = room - trim.tokens, []
+    if with_notes:
+        folded = apply(step.state, event).thread(request.name)
+        attached = notes.gather(request, folded, free - min(sum(line.tokens for line in record), free // 2))
+    if not complete:
+        head += _history_sections(request, trim, summary, record, free - blocks.total(attached))
+    memory, texts = blocks.memory(head, labels, count), tuple(pin.text for pin in demoted)
+    step.emit(replace(event, memory=memory, summary=summary, calls=record, demoted=texts))
+    return attached + own
+
+
+def _check_budget(request: Assembly) -> None:
+    frame, current = request.thread.frame, request.thread.exchanges[-1]
+    need = request.fixed + min(current.messages[0].tokens, SMALLEST) + frame.gap * (current.question is None)
+    if need > frame.budget:
+        raise BudgetError(
+            f"Scene {request.scene.name!r} needs at least {need} tokens ({frame.tokens} for the system prompt and "
+            f"tools, {request.fixed - frame.tokens} for the application's pins and note, {need - request.fixed} for "
+            f"the message), but max_tokens less reserved_tokens is {frame.budget}. "
+            f"Shorten or unpin some of these, or raise max_tokens by at least {need - frame.budget}."
+        )
+
+
+def _exchanges(request: Assembly, cause: str) -> tuple[Sequence[Exchange], bool]:
+    """What the fold starts from, and whether that is the whole history. A new mode or config may bring turns back."""
+    thread, step = request.thread, request.step
+    messages, complete = list(thread.messages()), thread.complete
+    if not complete and cause in ("mode", "config") and restorable(request):
+        logged = step.archive().history(request.name.__eq__)
+        whole = {said.seq: said for said in (*messages, *logged) if step.state.on_branch(said.seq)}
+        exchanges = grouped(whole.values())
+        wanted = exchanges if request.mode.history == "verbatim" else exchanges[-1 - request.mode.turns :]
+        messages, complete = [said for each in wanted for said in each.messages], len(wanted) == len(exchanges)
+    elif not request.recount:
+        return thread.exchanges, complete
+    counted = ((said, request.setup.tokens(said.body)) for said in messages)
+    return grouped(said if said.tokens == n else replace(said, tokens=n) for said, n in counted), complete
+
+
+def _demote(request: Assembly, space: int) -> list[Pinned]:
+    """Unpin the user's pins that outgrow their share, or that would leave the message no room."""
+    space -= request.fixed - request.thread.frame.tokens + 2 * SMALLEST
+    losers = slots.outgrown(request.pins, min(request.share("pins"), space), request.labels, request.setup.count_often)
+    for pin in losers:
+        request.step.emit(Unpinned(pin.thread, pin.key, "demotion"))
+    return losers
+
+
+def _cut_down(request: Assembly, trim: Trim, room: int) -> None:
+    sliding = request.mode.history == "last_turns"
+    room = max(room, min(SMALLEST, trim.essential))
+    trim.keep_turns(request.mode.turns)
+    thread, older = request.thread, int((_WINDOW if sliding else _RECENT) * room)
+    trim.thin(min(trim.essential + older, int(_WINDOW * room)))
+    wanted = sum(line.tokens + 2 for line in (*thread.summary, *thread.calls)) + sum(s.tokens for s in trim.evicted)
+    wanted += SMALLEST * (len(trim.calls) + bool(wanted))
+    trim.squeeze(room - min(wanted, int((_RESERVE / 3 if sliding else _RESERVE) * room)), room)
+
+
+def _summarize(
+    request: Assembly, trim: Trim, demoted: Sequence[Pinned], room: int
+) -> tuple[tuple[Line, ...], tuple[Line, ...]]:
+    """The summary and the record of calls. Both keep their full size even while less of them can be shown."""
+    thread, count, room = request.thread, request.setup.count, max(room, (request.limit - request.fixed) // 2)
+    record = calls.record(thread.calls, trim.calls, int(_CALLS * room), count, request.labels)
+    previous = [line for line in thread.summary if line.seq not in trim.kept or line.section == "constraints"]
+    for pin in demoted:
+        text = " ".join(pin.text.split())
+        previous.append(Line("constraints", text, count(text), pin.source or 0, _DEMOTED_WEIGHT))
+    evicted = sorted(passage(said) for said in trim.evicted if said.role in ("user", "assistant"))
+    limit = max(summary_limit(room) - sum(line.tokens for line in record), summary_limit(room) // 3)
+    pinned = [pin.text for pin in request.pins]
+    return summarize(previous, [each for each in evicted if each.text], limit, count, pinned), record
+
+
+def _history_sections(
+    request: Assembly, trim: Trim, summary: Sequence[Line], record: Sequence[Line], room: int
+) -> list[Block]:
+    """As much of the record of calls, a model's draft and the summary as there is room for."""
+    thread, sections = request.thread, []
+    if request.mode.history == "last_turns":
+        since = min(trim.kept)
+        summary, record = (), [line for line in record if line.seq >= since]
+    elif thread.drafts:
+        draft = thread.drafts[-1]
+        section = blocks.section("draft", [request.labels["draft"], blocks.bullet(draft.text)], request.setup.count)
+        if section.tokens <= room - sum(line.tokens for line in record):
+            sections.append(section)
+            summary = sorted(summary, key=lambda line: line.seq <= draft.upto and line.weight < _DEMOTED_WEIGHT)
+            spare = summary_limit(request.limit - request.fixed) - section.tokens
+            summary = _first(summary, max(spare, sum(line.tokens + 1 for line in summary if line.seq > draft.upto)))
+    room -= blocks.total(sections)
+    made = _fitted(request, "calls", record, room - min(sum(line.tokens for line in summary), room // 4))
+    return [*sections, *_fitted(request, "summary", summary, room - blocks.total(made)), *made]
+
+
+def _first(lines: Sequence[Line], room: int) -> list[Line]:
+    return [line for line in lines if (room := room - line.tokens - 1) >= 0]
+
+
+def _fitted(request: Assembly, kind: str, lines: Sequence[Line], room: int) -> list[Block]:
+    """A section with the longest start of ``lines`` that fits, shown in the order in which things were said."""
+    labels, allowed = request.labels, room
+    while shown := sorted(lines := _first(lines, allowed), key=lambda line: line.seq):
+        if kind == "calls":
+            rows = [labels["calls"], *(blocks.bullet(line.text) for line in shown)]
+        else:
+            groups = {
+                name: [blocks.one_line(line.text) for line in shown if line.section == name] for name in _SECTIONS
+            }
+            rows = [
+                labels[f"summary.{name}"] + labels["separator"].join(texts) for name, texts in groups.items() if texts
+            ]
+        section = blocks.section(kind, rows, request.setup.count)
+        if section.tokens <= room:
+            return [section]
+        allowed = sum(line.tokens + 1 for line in lines) - (section.tokens - room)
+    return []

@@ -1,0 +1,58 @@
+"""The application's fixed part of a request: prompt, tools, budget and model."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from ctxmode.core.events import Frame, Framed
+from ctxmode.core.messages import FRAMING, REPLY_FRAMING, Message, escape
+from ctxmode.core.setup import Setup
+from ctxmode.core.state import split
+from ctxmode.core.step import Ask, Step
+
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_TOOLS_FRAMING = 12
+
+
+def tool_tokens(setup: Setup, tools: Sequence[Message]) -> int:
+    """Schemas count as their JSON, which is more than providers' own renderings take."""
+    return _TOOLS_FRAMING + setup.count_often(json.dumps(tools, ensure_ascii=False)) if tools else 0
+
+
+def reframe(step: Step, name: str, ask: Ask, inherits: str | None) -> None:
+    """Set a thread's frame, if it differs from the one in force."""
+    setup, settings, scene, thread = step.setup, step.setup.settings, step.setup.scene(name), step.state.thread(name)
+    old, like = thread.frame, ask.like
+    if like and ask.system is None:
+        system, role = like.system, like.role
+    else:
+        prompts = (settings.system if ask.system is None else ask.system, scene.system)
+        system, role = "\n\n".join(prompt for prompt in prompts if prompt.strip()), ask.role
+        if "{" in system:
+            values = {"instance": split(name)[1] or ""} if scene.instance or ":" in name else {}
+            values |= {**scene.metadata, **thread.metadata}
+            system = _PLACEHOLDER.sub(lambda m: escape(str(values[m[1]])) if m[1] in values else m[0], system)
+    tools = ask.tools
+    if tools is None:
+        tools = like.tools if like else tuple(settings.tools if scene.tools is None else scene.tools)
+    tokens, of_tools = old.tokens, old.tool_tokens
+    if (system, tools, setup.counter) != (old.system, old.tools, old.counter):
+        of_tools = tool_tokens(setup, tools)
+        tokens = REPLY_FRAMING + (FRAMING + setup.count_often(system) if system else 0) + of_tools
+    frame = Frame(
+        system=system,
+        tools=tools,
+        tokens=tokens,
+        tool_tokens=of_tools,
+        budget=settings.budget(scene),
+        gap=setup.gap,
+        counter=setup.counter,
+        layout=setup.layout(scene.name),
+        model=scene.model or settings.model,
+        role=role,
+        memory_role=settings.memory_role,
+        private=scene.private,
+        inherits=(*old.inherits, inherits) if inherits else old.inherits,
+    )
+    if frame != old:
+        step.emit(Framed(name, frame))

@@ -1,0 +1,140 @@
+"""Filing each incoming message in its thread and exchange."""
+
+from typing import NamedTuple
+
+from ctxmode.core import limits, pins
+from ctxmode.core.events import Moved, Prepared, Said, Usage
+from ctxmode.core.messages import Message, text_of
+from ctxmode.core.state import Recent, State, joined, split
+from ctxmode.core.step import Step
+from ctxmode.errors import CtxmodeError
+from ctxmode.understand.routing import MAIN, Route
+
+_UNSURE = 0.6  # below this confidence, a plugged-in model is asked for the scene
+_OPENED = 256  # the router sees this many of the latest threads
+
+
+class Filing(NamedTuple):
+    """Where a message went, and why."""
+
+    thread: str
+    reason: str
+    confidence: float | None = None  # None where the router had no say
+    loans: tuple[Recent, ...] = ()
+    inherits: str | None = None  # the thread that the user was in, if its scene no longer exists
+    aside: bool = False
+    refile: tuple[Recent, ...] = ()
+    continues: bool = False  # it is a further step of an exchange
+
+
+def take(step: Step, message: Message, scene: str | None) -> Filing:
+    """Log a message of any role. A tool result joins its call; anything else but a question joins the last exchange."""
+    if message["role"] == "user":
+        return _take_question(step, message, scene)
+    state = step.state
+    if call := open_call(state, message, scene):
+        thread, exchange = call
+    else:
+        thread = _last_thread(step, scene)
+        exchanges = state.thread(thread).exchanges
+        exchange = exchanges[-1].seq if exchanges else step.seq
+    answers = None
+    if message["role"] == "assistant" and exchange != step.seq:
+        last = state.thread(thread).exchanges[-1].messages[-1]
+        answers = last.answers if last.partial else last.seq
+    said = step.emit(Said(thread, exchange, message, step.setup.tokens(message), answers))
+    if said.role == "assistant":
+        pins.finish_goal(step, said)
+    return Filing(thread, "a tool round stays in its scene", continues=True)
+
+
+def open_call(state: State, message: Message, thread: str | None) -> tuple[str, int] | None:
+    """The thread and exchange of the newest open call that a tool result answers, in ``thread`` if it has one."""
+    calls = [call[1:] for call in reversed(state.open_calls) if call[0] == message.get("tool_call_id")]
+    return next((call for call in calls if call[0] == thread), calls[0]) if calls else None
+
+
+def take_reply(step: Step, turn: Prepared, message: Message, usage: Usage | None, partial: bool) -> Said:
+    """Log a reply after its own question, wherever that has been filed since."""
+    state, thread = step.state, turn.thread
+    if not state.thread(thread).holds(turn.exchange):
+        thread = next((name for name, other in state.threads.items() if other.holds(turn.exchange)), thread)
+    said = step.emit(Said(thread, turn.exchange, message, step.setup.tokens(message), turn.newest, usage, partial))
+    if not partial:
+        pins.finish_goal(step, said)
+    return said
+
+
+def checked_thread(step: Step, name: str) -> str:
+    """A thread that the application named, if its scene exists and the session has room for it."""
+    step.setup.scene(limits.check_name("scene", name))
+    name = joined(*split(name))
+    if name not in step.state.threads and len(step.state.threads) >= limits.INSTANCES:
+        raise CtxmodeError(f"A session holds at most {limits.INSTANCES} scenes and instances. Start a new session.")
+    return name
+
+
+def _last_thread(step: Step, scene: str | None) -> str:
+    state = step.state
+    last = joined(state.recent[-1].scene, state.recent[-1].instance) if state.recent else state.active or MAIN
+    return last if scene is None or scene == split(last)[0] else checked_thread(step, scene)
+
+
+def _take_question(step: Step, message: Message, scene: str | None) -> Filing:
+    filing = _file(step, text_of(message), scene)
+    thread, tokens = filing.thread, step.setup.tokens(message)
+    if thread not in step.state.threads:
+        checked_thread(step, thread)
+    said = step.emit(Said(thread, step.seq, message, tokens, confidence=filing.confidence, aside=filing.aside))
+    for recent in filing.refile:
+        step.emit(Moved(joined(recent.scene, recent.instance), recent.seq, thread))
+    pins.extract(step, said)
+    return filing
+
+
+def _file(step: Step, text: str, scene: str | None) -> Filing:
+    state, setup = step.state, step.setup
+    if scene is not None:
+        name, instance = split(checked_thread(step, scene))
+        if not instance and setup.scenes[name].instance:
+            instance = setup.router.instance(name, text, _opened(state))
+        return Filing(joined(name, instance), "the application named the scene")
+    if state.hold and split(state.hold)[0] in setup.scenes:
+        return Filing(state.hold, "the scene is on hold")
+    active = state.active if state.active and split(state.active)[0] in setup.scenes else None
+    removed = state.active if active is None and state.active and not state.thread(state.active).frame.private else None
+    if not setup.cards:
+        return Filing(active or MAIN, "there is only one scene", inherits=removed)
+    last = state.thread(active).exchanges[-1:] if active else ()
+    if active and last and last[0].rounds and not last[0].answered and state.recent[-1].seq == last[0].seq:
+        return Filing(active, "a tool round is open")
+    return _route(step, text, active)._replace(inherits=removed)
+
+
+def _opened(state: State) -> list[tuple[str, str | None]]:
+    return [split(name) for name in list(state.threads)[-_OPENED:]]
+
+
+def _route(step: Step, text: str, active: str | None) -> Filing:
+    state, setup = step.state, step.setup
+    recent = [each for each in state.recent if each.scene in setup.scenes]
+    opened = [each for each in _opened(state) if each[0] in setup.scenes]
+    route = setup.router.route(text, recent, split(active) if active else None, opened)
+    if setup.judge and route.confidence < _UNSURE and not setup.scenes[route.scene].private:
+        shareable = [each for each in recent if not setup.scenes[each.scene].private]
+        name = setup.judge.scene(text, setup.cards, shareable)
+        if name in setup.scenes and name != route.scene:
+            instance = setup.router.instance(name, text, opened)
+            route = Route(name, instance, _UNSURE, "the model chose the scene", lend=route.lend)
+    thread = joined(route.scene, route.instance)
+    if state.switched and thread == active:
+        return Filing(thread, "the application switched to the scene")
+    free = [each for each in recent if not each.named and joined(each.scene, each.instance) != thread]
+    free = [each for each in free if not setup.scenes[each.scene].private or each.scene == route.scene]
+    refile = tuple(
+        each
+        for each in free
+        if each.seq in route.refile and state.thread(joined(each.scene, each.instance)).holds(each.seq)
+    )
+    loans = tuple(e for e in free if e.seq in route.lend and e not in refile and not setup.scenes[e.scene].private)
+    return Filing(thread, route.reason, route.confidence, loans, aside=route.aside, refile=refile)

@@ -1,0 +1,72 @@
+"""Reading a session's past: the state at any position, a turn, a reply."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+
+from ctxmode.core.apply import apply
+from ctxmode.core.archive import Archive
+from ctxmode.core.events import AnyEvent, Prepared, Rewound, Said
+from ctxmode.core.state import State
+
+_PAGE = 64  # records; each further page is twice as long
+
+
+def branch(events: Sequence[AnyEvent]) -> list[AnyEvent]:
+    """A whole log without the records that were rewound."""
+    kept, position = [], len(events) - 1
+    while position >= 0:
+        kept.append(event := events[position])
+        position = (event.to if isinstance(event, Rewound) else position) - 1
+    return kept[::-1]
+
+
+class Log:
+    """A session's records, behind ``read(start, stop)``. ``checkpoint`` gives a recent state to replay from."""
+
+    def __init__(self, read: Callable[[int, int], Sequence[AnyEvent]], checkpoint: Callable[[], State] = State) -> None:
+        self.read, self._checkpoint = read, checkpoint
+        self.cache = Archive()
+
+    def archive(self, length: int) -> Archive:
+        """The messages of at least the first ``length`` records."""
+        if self.cache.length < length:
+            self.cache.feed(self.read(self.cache.length, length))
+        return self.cache
+
+    def state_at(self, length: int) -> State:
+        """The state after the first ``length`` records."""
+        start = self._checkpoint()
+        start = start if start.length <= length else State()
+        return self.advance(start, self.read(start.length, length))
+
+    def advance(self, state: State, events: Sequence[AnyEvent]) -> State:
+        """The state after the records that follow it."""
+        if any(type(event) is Rewound for event in events):
+            state, events = State(), branch([*self.read(0, state.length), *events])
+        return reduce(apply, events, state)
+
+    def turn(self, state: State, id: str) -> Prepared | None:
+        """The turn on the current branch to which the application gave this id."""
+        stop, page = state.length, _PAGE
+        while stop > 0:
+            for event in reversed(self.read(max(stop - page, 0), stop)):
+                if isinstance(event, Prepared) and event.id == id and state.on_branch(event.seq):
+                    return event
+            stop, page = stop - page, 2 * page
+        return None
+
+    def reply(self, state: State, turn: Prepared) -> Said | None:
+        """The turn's finished reply, or else its latest partial one."""
+        reply = None
+        for event in self._onward(turn.newest + 1, state.length):
+            if isinstance(event, Said) and event.answers == turn.newest and state.on_branch(event.seq):
+                reply = event
+                if not reply.partial:
+                    break
+        return reply
+
+    def _onward(self, start: int, stop: int) -> Iterator[AnyEvent]:
+        page = _PAGE
+        while start < stop:
+            yield from self.read(start, min(start + page, stop))
+            start, page = start + page, 2 * page

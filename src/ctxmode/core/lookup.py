@@ -1,0 +1,56 @@
+"""The tool with which a model searches what was folded, or reads a message that was shortened or cleared."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from ctxmode.core import blocks
+from ctxmode.core.messages import Message, text_of
+from ctxmode.core.step import Step
+
+RECALL_TOOL: Message = {
+    "type": "function",
+    "function": {
+        "name": "recall_conversation",
+        "description": (
+            "Look up earlier parts of this conversation that are no longer shown. "
+            "Give a query to search, or the number of a cleared or shortened message to read it."
+        ),
+        "parameters": {
+            "type": "object",
+            "properties": {
+                "query": {"type": "string", "description": "Words to search for."},
+                "message": {"type": "integer", "description": "The number of a message to read."},
+                "offset": {"type": "integer", "description": "The character to start reading from."},
+            },
+        },
+    },
+}
+_HITS = 8
+_USAGE = 'Pass {"query": "words"} or {"message": number}.'
+
+
+def look_up(step: Step, thread: str, arguments: str | Mapping[str, Any]) -> str:
+    """The tool's result, within a quarter of the budget. A model's mistake gets advice, not an exception."""
+    try:
+        given = json.loads(arguments) if isinstance(arguments, str) else arguments
+        seq, offset, query = int(given.get("message") or 0), max(int(given.get("offset") or 0), 0), given.get("query")
+    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
+        return _USAGE
+    archive, room = step.archive(), step.state.thread(thread).frame.budget // 4
+    if seq:
+        said = archive.messages.get(seq)
+        if said is None or said.thread != thread:
+            return f"There is no message {seq} in this topic."
+        text = text_of(said.body) + "".join(f"\n{json.dumps(call, ensure_ascii=False)}" for call in said.calls)
+        page = text[offset : offset + 4 * room]
+        page = page[: max(len(page) * room // max(step.setup.count(page), room), 1)]
+        end = offset + len(page)
+        return page + (f"\n[{len(text) - end} more characters; pass offset {end}]" if end < len(text) else "")
+    if not isinstance(query, str):
+        return _USAGE
+    lines, labels = [], step.state.labels()
+    hits = archive.find(thread, step.setup.vectors, lambda index: index.search(query, _HITS))
+    for hit in sorted(hit for position, hit in enumerate(hits) if (room := room - hit.tokens) >= 0 or not position):
+        lines.append(" ".join((f"[message {hit.seq}]", *blocks.quotes([hit], labels, dated=True))))
+    return "\n".join(lines) or "Nothing matches."

@@ -1,0 +1,74 @@
+"""Making and ending pins: the application's, and those read from what the user says."""
+
+from collections.abc import Iterable
+
+from ctxmode.core import limits
+from ctxmode.core.events import SESSION, Pinned, Said, Unpinned
+from ctxmode.core.messages import text_of
+from ctxmode.core.setup import checksum
+from ctxmode.core.step import Step
+from ctxmode.errors import CtxmodeError
+from ctxmode.understand.pins import Found, finishes, read
+
+GOAL = "goal"
+_JUDGED_STRENGTH = 0.5
+
+
+def put(step: Step, thread: str, slot: str, key: str, text: str, expires: float | None = None) -> None:
+    """Pin on the application's behalf."""
+    pins = step.state.pins
+    old = pins.get(thread, {}).get(key)
+    if old and (old.slot, old.text, old.source, old.expires) == (slot, text, None, expires):
+        return
+    if not old and sum(pin.source is None for scope in pins.values() for pin in scope.values()) >= limits.PINS:
+        raise CtxmodeError(f"A session holds at most {limits.PINS} pins. Unpin some, or pass them as knowledge.")
+    step.emit(Pinned(thread, key, slot, text, expires=expires, replaces=old.first if old else None))
+
+
+def remove(step: Step, key: str, threads: Iterable[str]) -> None:
+    """Unpin on the application's behalf."""
+    for thread in list(threads):
+        if key in step.state.pins.get(thread, {}):
+            step.emit(Unpinned(thread, key, "unpin"))
+
+
+def expire(step: Step, thread: str) -> None:
+    """End the pins of a thread whose time is up."""
+    for pin in step.state.pins_in(thread):
+        if pin.expires is not None and pin.expires <= step.now:
+            step.emit(Unpinned(pin.thread, pin.key, "expiry"))
+
+
+def extract(step: Step, said: Said) -> None:
+    """Pin, replace and withdraw as a user message says. The application's pins are out of its reach."""
+    setup, text, exchanges = step.setup, text_of(said.body), step.state.thread(said.thread).exchanges
+    private = setup.scene(said.thread).private
+    applying = step.state.pins_in(said.thread)
+    held = {pin.key: pin for pin in applying if pin.source is not None and (pin.thread or not private)}
+    asked = exchanges[-2].messages[-1] if len(exchanges) > 1 else said
+    reading = read(text, list(held.values()), text_of(asked.body) if asked.role == "assistant" else "", setup.entities)
+    found = list(reading.found)
+    if setup.judge and reading.unsure:
+        rules = (rule for rule in setup.judge.rules(reading.unsure) if rule in reading.unsure)
+        found += (Found("constraints", f"rule-{checksum(rule):x}", rule, False, _JUDGED_STRENGTH) for rule in rules)
+    for key in reading.withdrawn:
+        if pin := held.pop(key, None):
+            step.emit(Unpinned(pin.thread, key, "withdrawal"))
+    taken = {pin.key for pin in applying if pin.source is None}
+    for new in found:
+        old = held.get(new.key)
+        if new.key in taken or (old and old.text == new.text):
+            continue
+        scope = old.thread if old else SESSION if new.session_wide and not private else said.thread
+        quoted = said.thread if new.text in text else None
+        replaces = old.first if old else None
+        held[new.key] = step.emit(
+            Pinned(scope, new.key, new.slot, new.text, said.seq, new.strength, quoted=quoted, replaces=replaces)
+        )
+
+
+def finish_goal(step: Step, reply: Said) -> None:
+    """End the user's goal when a reply says that it is done."""
+    goal = step.state.pins.get(reply.thread, {}).get(GOAL)
+    if goal and goal.source is not None and goal.source <= reply.exchange and finishes(goal.text, text_of(reply.body)):
+        step.emit(Unpinned(reply.thread, GOAL, "finished goal"))

@@ -1,0 +1,74 @@
+"""The engine over a plain list, with no store. A list that grows picks up where it left off."""
+
+import threading
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ctxmode.core import intake
+from ctxmode.core.events import AnyEvent, Prepared
+from ctxmode.core.log import Log
+from ctxmode.core.messages import Message, checked
+from ctxmode.core.prepare import finish
+from ctxmode.core.setup import Setup
+from ctxmode.core.state import State
+from ctxmode.core.step import Ask, Step
+
+_REMEMBERED = 32  # conversations
+
+
+class _Played(NamedTuple):
+    setup: Setup
+    ask: Ask
+    messages: list[Message]
+    events: list[AnyEvent]
+    log: Log
+    state: State
+
+
+class Replayer:
+    """Plays each turn of a list in order, so the result depends on the list alone and never on the cache."""
+
+    def __init__(self) -> None:
+        self._played: deque[_Played] = deque(maxlen=_REMEMBERED)
+        self._lock = threading.Lock()
+
+    def play(self, setup: Setup, messages: list[Message], ask: Ask) -> tuple[State, Prepared]:
+        """The turn for the last message. The messages need not have been checked."""
+        played = self._take(setup, messages, ask)
+        state = played.state
+        new = [checked(message) for message in messages[len(played.messages) :]]
+        for position, message in enumerate(new, 1):
+            step = Step(setup, state, played.log, now=0.0)
+            filing = intake.take(step, message, ask.scene)
+            turn = finish(step, filing, ask) if _ends_a_request(new, position) else None
+            state = step.state
+            played.events.extend(step.events)
+        turn = turn or finish(step, filing, ask)  # a list that ends in a reply; this turn is not remembered
+        with self._lock:
+            self._played.appendleft(played._replace(messages=played.messages + new, state=state))
+        return step.state, turn
+
+    def _take(self, setup: Setup, messages: list[Message], ask: Ask) -> _Played:
+        """Remove from the cache, and return, a shorter list that this one goes on from."""
+        with self._lock:
+            for index, played in enumerate(self._played):
+                known = len(played.messages)
+                if (
+                    known < len(messages)
+                    and played.setup is setup
+                    and _ends_a_request([played.messages[-1], messages[known]], 1)
+                    == _ends_a_request(played.messages, known)
+                    and messages[known - 1] == played.messages[-1]
+                    and (played.ask, played.messages) == (ask, messages[:known])
+                ):
+                    del self._played[index]
+                    return played
+        events: list[AnyEvent] = []
+        return _Played(setup, ask, [], events, Log(lambda start, stop: events[start:stop]), State())
+
+
+def _ends_a_request(messages: Sequence[Message], position: int) -> bool:
+    """Whether a model would have been called after the first ``position`` messages."""
+    more_results = position < len(messages) and messages[position]["role"] == "tool"
+    return messages[position - 1]["role"] in ("user", "tool") and not more_results

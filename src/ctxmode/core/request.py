@@ -1,0 +1,40 @@
+"""A thread as the list of messages that a provider gets."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from ctxmode.core.exchange import append, prefixed
+from ctxmode.core.messages import Message
+from ctxmode.core.state import Thread
+
+
+class Request(NamedTuple):
+    messages: list[Message]  # the caller's to change
+    rewritten: int  # how many of them were written before the start of the request last changed
+
+
+def render(thread: Thread, *, closed: bool = True) -> Request:
+    """With ``closed``, a request that would end in a reply gets a stand-in question after it."""
+    frame, memory, rewritten = thread.frame, thread.memory, 0
+    system = frame.system
+    if frame.memory_role == "system":
+        system, memory = "\n\n".join(filter(None, (system, "".join(block.text for block in memory).rstrip()))), ()
+    messages: list[Message] = [{"role": frame.role, "content": system}] if system else []
+    start = len(messages)
+    for exchange in thread.exchanges:
+        first, *rest = map(dict.copy, exchange.sent) if exchange.flat else deep_copy(exchange.sent)
+        append(messages, first)
+        messages += rest
+        if exchange.seq < thread.rewritten:
+            later = sum(1 + len(results) for reply, results in exchange.rounds if reply.seq > thread.rewritten)
+            rewritten = len(messages) - later
+    messages[start] = prefixed(memory, messages[start])
+    if closed and messages[-1]["role"] == "assistant":
+        messages.append(thread.exchanges[-1].stand_in("no question", role="user"))
+    return Request(messages, rewritten)
+
+
+def deep_copy(values: list[Message]) -> list[Message]:
+    copy: list[Message] = msgspec.json.decode(msgspec.json.encode(values))
+    return copy

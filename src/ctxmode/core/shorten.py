@@ -1,0 +1,80 @@
+"""Smaller copies of a message, each with a visible marker. The log keeps the whole."""
+
+import json
+
+from msgspec.structs import replace
+
+from ctxmode.core.events import Said
+from ctxmode.core.labels import Labels
+from ctxmode.core.messages import Message, text_of
+from ctxmode.core.setup import Setup
+from ctxmode.text.words import identifiers
+
+_ESSENTIAL = ("role", "name", "tool_call_id", "tool_calls")
+_LONGEST_TOKEN = 64  # characters; bounds how much of a huge text is looked at
+
+
+def cleared(said: Said, setup: Setup, labels: Labels) -> Said:
+    """A tool result without its content."""
+    body = _bare(said.body) | {"content": labels["cleared"].format(seq=said.seq)}
+    return replace(said, body=body, tokens=setup.tokens(body), cut="cleared")
+
+
+def shortened(said: Said, limit: int, setup: Setup, labels: Labels) -> Said:
+    """The message in about ``limit`` tokens: its start, its end, and the identifiers from between them.
+
+    Attachments, reasoning and call arguments go only if they would leave the text less than half the room.
+    The result can be over the limit where even the marker is.
+    """
+    if said.tokens <= limit:
+        return said
+    body, text = said.body, text_of(said.body)
+    parts = body["content"] if isinstance(body.get("content"), list) else []
+    media = [part for part in parts if part["type"] != "text"]
+    if setup.tokens(body | {"content": media}) > max(limit // 2, limit - setup.count(text[: limit * _LONGEST_TOKEN])):
+        body, text, media = _bare(body), f"{labels['media']} {text}" if media else text, []
+        if said.calls and setup.tokens(body | {"content": ""}) > limit // 2:
+            body["tool_calls"] = [_without_arguments(call, said.seq, labels) for call in said.calls]
+    room = limit - setup.tokens(body | {"content": media})
+    while True:
+        cut = _cut(text, room, said.seq, setup, labels)
+        smaller = body | {"content": [{"type": "text", "text": cut}, *media] if media else cut}
+        tokens = setup.tokens(smaller)
+        if tokens <= limit or room <= 0:
+            return replace(said, body=smaller, tokens=tokens, cut="shortened") if tokens < said.tokens else said
+        room -= max(tokens - limit, room // 16)
+
+
+def _bare(body: Message) -> Message:
+    return {key: body[key] for key in _ESSENTIAL if key in body}
+
+
+def _without_arguments(call: Message, seq: int, labels: Labels) -> Message:
+    if "function" not in call:
+        return call
+    arguments = json.dumps({"_": labels["cleared"].format(seq=seq)}, ensure_ascii=False)
+    return call | {"function": call["function"] | {"arguments": arguments}}
+
+
+def _cut(text: str, room: int, seq: int, setup: Setup, labels: Labels) -> str:
+    count = setup.count
+    room -= count(labels["shortened"].format(seq=seq, identifiers="")) + 2
+    if len(text) <= room * _LONGEST_TOKEN and count(text) <= room:
+        return f"{text}\n{labels['shortened'].format(seq=seq, identifiers='')}"
+    codes, spare = identifiers(text), room - min(room // 2, 40) - count(labels["identifiers"])
+    listed = _start(" ".join(codes[:room]) + " ", min(spare, room * 3 // 4), setup).split(" ")[:-1] if codes else []
+    room -= count(labels["identifiers"] + " ".join(listed)) if listed else 0
+    tail = _start(text[: -room * _LONGEST_TOKEN - 1 : -1], room // 4, setup, backwards=True) if room > 80 else ""
+    head = _start(text, room - count(tail), setup)
+    seen = set(identifiers(f"{head} {tail}"))
+    missing = " ".join(code for code in listed if code not in seen)
+    marker = labels["shortened"].format(seq=seq, identifiers=labels["identifiers"] + missing if missing else "")
+    return "\n".join(filter(None, (head, marker, tail)))
+
+
+def _start(text: str, room: int, setup: Setup, *, backwards: bool = False) -> str:
+    """About the longest start of the text within ``room`` tokens. A reversed text comes back the right way round."""
+    direction, length = -1 if backwards else 1, min(len(text), max(room, 0) * 8)
+    while length and (tokens := setup.count(text[:length][::direction])) > room:
+        length = min(length * room // tokens, length - 1 - length // 50)
+    return text[:length][::direction]

@@ -1,0 +1,167 @@
+"""What the log adds up to. It is immutable, bounded by the budgets, and can always be rebuilt."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import field
+
+from ctxmode.core.events import SESSION, Block, Drafted, Frame, Pinned, Prepared, Said, Usage, Value
+from ctxmode.core.exchange import Exchange
+from ctxmode.core.labels import Labels, labels_for
+from ctxmode.understand.summary import Line
+
+NO_FRAME = Frame(system="", tools=(), tokens=0, budget=0, gap=0, counter=0, layout=0)
+
+
+def split(thread: str) -> tuple[str, str | None]:
+    """A thread's scene and instance."""
+    scene, _, instance = thread.partition(":")
+    return scene, instance or None
+
+
+def joined(scene: str, instance: str | None) -> str:
+    """The name of a scene's or an instance's thread."""
+    return f"{scene}:{instance}" if instance else scene
+
+
+class Change(Value, frozen=True):
+    """Why a request does not simply extend the one before it."""
+
+    cause: str
+    fold: bool = False
+    evicted: int = 0  # messages
+    demoted: tuple[str, ...] = ()
+
+
+class Correction(Value, frozen=True):
+    """How the provider's count follows ours: a line through the smallest and the latest request it reported on."""
+
+    smallest: Usage
+    latest: Usage
+
+    @property
+    def slope(self) -> float:
+        steady = 50  # tokens; keeps two requests of nearly one size from giving a wild slope
+        rise, run = self.latest.input - self.smallest.input, self.latest.counted - self.smallest.counted
+        return min(max((rise + steady) / (run + steady), 1.0), 4.0)
+
+    def theirs(self, ours: int) -> int:
+        """Never less than our own count."""
+        return max(ours, round(self.latest.input + (ours - self.latest.counted) * self.slope))
+
+    def ours(self, theirs: int) -> int:
+        """The largest count of ours that stays within ``theirs``."""
+        return min(theirs, int(self.latest.counted + (theirs - self.latest.input) / self.slope))
+
+
+class Thread(Value, frozen=True):
+    """One scene or instance of a session."""
+
+    frame: Frame = NO_FRAME
+    metadata: dict[str, Any] = field(default_factory=dict)
+    mode: str = ""
+    memory: tuple[Block, ...] = ()
+    exchanges: tuple[Exchange, ...] = ()  # those still in the request
+    summary: tuple[Line, ...] = ()
+    calls: tuple[Line, ...] = ()
+    drafts: tuple[Drafted, ...] = ()  # the last is the summary; those before it are knowledge
+    shown: frozenset[int] = frozenset()  # the sources of its blocks
+    tokens: int = 0  # of its memory block and exchanges
+    gaps: int = 0
+    whole: int = 0  # tokens of its entire history
+    unsummarized: int = 0
+    undrafted: int = 0
+    complete: bool = True
+    stale: str = ""  # why the next request needs a rebuild
+    change: Change | None = None  # since the last turn
+    turn: Prepared | None = None  # the last one
+    reported: Change | None = None  # with the last turn
+    rewritten: int = 0  # the seq at which the start of the request last changed
+    correction: Correction | None = None
+    history_version: int = 0
+    knowledge_version: int = 0
+
+    @property
+    def size(self) -> int:
+        """The request's tokens as it stands."""
+        return self.frame.tokens + self.tokens + (self.gaps + self.answered) * self.frame.gap
+
+    @property
+    def answered(self) -> bool:
+        """Whether it ends in a reply, so that a request would need a stand-in question."""
+        return bool(self.exchanges) and self.exchanges[-1].answered
+
+    @property
+    def limit(self) -> int:
+        """The budget in our own count."""
+        return self.correction.ours(self.frame.budget) if self.correction else self.frame.budget
+
+    @property
+    def first(self) -> int:
+        """The seq at which the kept exchanges begin."""
+        return self.exchanges[0].seq if self.exchanges else 0
+
+    def messages(self) -> Iterator[Said]:
+        return (said for exchange in self.exchanges for said in exchange.messages)
+
+    def blocks(self) -> Iterator[Block]:
+        yield from self.memory
+        for exchange in self.exchanges:
+            yield from exchange.notes
+
+    def holds(self, seq: int) -> bool:
+        """Whether this exchange is still in the request."""
+        return any(exchange.seq == seq for exchange in reversed(self.exchanges))
+
+
+class Recent(Value, frozen=True):
+    """The start of a recent exchange, for the router and for loans."""
+
+    seq: int
+    scene: str
+    instance: str | None
+    question: str
+    reply: str
+    confidence: float
+    named: bool
+
+
+class State(Value, frozen=True):
+    """One session, after the first ``length`` records of its log."""
+
+    length: int = 0
+    updated: float = 0.0
+    threads: dict[str, Thread] = field(default_factory=dict)  # the most recently used last
+    active: str | None = None
+    switched: bool = False  # the application chose the active thread
+    hold: str | None = None
+    pins: dict[str, dict[str, Pinned]] = field(default_factory=dict)  # by thread or SESSION, then by key, oldest first
+    pin_versions: dict[str, dict[str, int]] = field(default_factory=dict)  # by thread or SESSION, then by slot
+    expired: tuple[Pinned, ...] = ()
+    recent: tuple[Recent, ...] = ()
+    waiting: tuple[int, ...] = ()  # the latest messages that were sent and have no reply
+    open_calls: tuple[tuple[str, str, int], ...] = ()  # id, thread and exchange
+    rewound: tuple[tuple[int, int], ...] = ()  # ranges of seqs that left the branch
+    version: int | None = None  # of the pushed config
+
+    def thread(self, name: str) -> Thread:
+        return self.threads.get(name) or _EMPTY
+
+    def pins_in(self, thread: str) -> list[Pinned]:
+        """The pins that apply to a thread: the session's, its scene's and its own."""
+        scopes = dict.fromkeys((SESSION, split(thread)[0], thread))
+        return [
+            pin
+            for scope in scopes
+            for pin in self.pins.get(scope, {}).values()
+            if scope in (SESSION, thread) or pin.source is None  # what a user says in a scene is not about an instance
+        ]
+
+    def on_branch(self, seq: int) -> bool:
+        return seq < self.length and not any(start <= seq < stop for start, stop in self.rewound)
+
+    def labels(self) -> Labels:
+        return labels_for(*(recent.question for recent in reversed(self.recent)))
+
+
+_EMPTY = Thread()

@@ -1,0 +1,69 @@
+"""One operation on a session: the events that it decides on, and the state that they lead to."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
+
+from msgspec.structs import force_setattr
+
+from ctxmode.core.apply import apply
+from ctxmode.core.archive import Archive
+from ctxmode.core.events import FORMAT, AnyEvent, Folded, Frame, Opened
+from ctxmode.core.log import Log
+from ctxmode.core.messages import Message
+from ctxmode.core.settings import Knowledge
+from ctxmode.core.setup import Setup
+from ctxmode.core.state import State
+
+Emitted = TypeVar("Emitted", bound=AnyEvent)
+
+
+class Ask(NamedTuple):
+    """What the application passed along with a message."""
+
+    scene: str | None = None
+    stage: str | None = None
+    include: Sequence[str] = ()
+    knowledge: Knowledge = ()
+    tools: tuple[Message, ...] | None = None
+    system: str | None = None
+    note: str | None = None
+    id: str | None = None
+    role: str = "system"  # of the system message
+    like: Frame | None = None  # supplies the prompt and tools where they are not given
+    ceiling: int | None = None  # a lower budget, for this turn only
+
+
+class Step:
+    """Collects events. Nothing is stored, and no earlier state changes, until the caller commits them."""
+
+    def __init__(self, setup: Setup, state: State, log: Log, now: float) -> None:
+        self.setup, self.state, self.log, self.now = setup, state, log, now
+        self.events: list[AnyEvent] = []
+        self.rewound_to: State | None = None  # the state just after a rewind
+        self._committed = state.length
+        self._private: Archive | None = None
+
+    def emit(self, event: Emitted) -> Emitted:
+        """Give a new event its place and time, and apply it."""
+        if not self.state.length and not isinstance(event, Opened):
+            self.emit(Opened(FORMAT))
+        force_setattr(event, "seq", self._committed + len(self.events))
+        force_setattr(event, "at", event.at or self.now)
+        self.events.append(event)
+        self.state = apply(self.state, event)
+        return event
+
+    @property
+    def seq(self) -> int:
+        """The seq that the next event will get."""
+        return max(self._committed + len(self.events), 1)
+
+    def archive(self) -> Archive:
+        """Every message that has left a request. It may lack this step's own messages that have not."""
+        if self._private is None:
+            if not any(isinstance(event, Folded) for event in self.events):
+                return self.log.archive(self._committed)
+            self._private = Archive()  # the shared one must hold nothing that may never be committed
+            self._private.feed(self.log.read(0, self._committed))
+        self._private.feed(self.events[self._private.length - self._committed :])
+        return self._private

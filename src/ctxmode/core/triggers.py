@@ -1,0 +1,72 @@
+"""When the mode changes, and when a fold is due."""
+
+from ctxmode.core.assembly import Assembly
+from ctxmode.core.events import Frame
+from ctxmode.core.messages import text_of
+from ctxmode.core.modes import AUTO
+from ctxmode.understand.density import density
+
+_SMALL_TALK, _DENSE = 0.25, 0.75
+_SAMPLE = 6  # user messages
+_WORTHWHILE = 0.1  # of the room: what must have been added since the last fold before another is worth its cost
+
+
+def choose_mode(request: Assembly, stage: str | None) -> str:
+    """The mode that the application named, or else the one that the budget calls for."""
+    settings, thread, limit = request.setup.settings, request.thread, request.limit
+    if (named := request.setup.mode(request.scene, stage)) != AUTO:
+        return named
+    at = settings.thresholds
+    after_any_fold = request.fixed + thread.exchanges[-1].messages[0].tokens
+    if after_any_fold > at.sliding * limit - (at.margin * (limit - request.fixed) if thread.mode == "sliding" else 0):
+        return "sliding"
+    whole = request.whole
+    if whole <= (at.summary - at.margin) * limit:
+        return "strict"
+    if thread.mode in ("", "strict") and (thread.complete or settings.summarize_every):
+        used = max(thread.size, whole if thread.complete else 0)
+        return "summary" if _past(request, used / limit, at.summary) else "strict"
+    return "summary"
+
+
+def fold_cause(request: Assembly, before: Frame, notes: int) -> str:
+    """Why the thread must be folded before it takes ``notes`` more tokens, or nothing."""
+    thread, mode, settings = request.thread, request.mode, request.setup.settings
+    spare = len(thread.exchanges) - 1 - mode.turns  # exchanges that a fold would evict
+    if thread.mode not in ("", request.mode_name) and (
+        not thread.complete or (spare > 0 and mode.history != "verbatim")
+    ):
+        return "mode"
+    if thread.size + notes > request.limit:
+        return "budget"
+    if before.layout != thread.frame.layout and before.budget:
+        recounted = before.counter != thread.frame.counter
+        if recounted or (not thread.complete and restorable(request)):
+            return "config"
+    if settings.summarize_every and thread.unsummarized >= settings.summarize_every and spare > 0:
+        return "summarize_every"
+    if mode.history == "last_turns" and spare >= mode.turns:
+        return "window"
+    room = request.limit - request.fixed
+    if mode.history == "summarized" and thread.unsummarized > _WORTHWHILE * room > 0:
+        full = _past(request, (thread.size + notes - request.fixed) / room, settings.thresholds.sliding)
+        return "threshold" if full and (spare > 0 or len(thread.exchanges[-1].rounds) > 1) else ""
+    return ""
+
+
+def restorable(request: Assembly) -> bool:
+    """Whether this mode would show turns that have been folded, and has room for them."""
+    mode, settings = request.mode, request.setup.settings
+    if mode.history == "last_turns":
+        return len(request.thread.exchanges) <= mode.turns
+    return mode.history == "verbatim" and not settings.summarize_every and request.whole <= request.limit
+
+
+def _past(request: Assembly, level: float, threshold: float) -> bool:
+    """Compare with a threshold that is lower for small talk and higher for a dense run of constraints."""
+    margin = request.setup.settings.thresholds.margin
+    if abs(level - threshold) <= margin:
+        texts = [text_of(exchange.messages[0].body) for exchange in request.thread.exchanges[-_SAMPLE:]]
+        information = density(texts, request.setup.vectors)
+        threshold += margin * ((information > _DENSE) - (information < _SMALL_TALK))
+    return level > threshold

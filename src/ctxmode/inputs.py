@@ -1,0 +1,86 @@
+"""What applications pass to a session, checked and turned into the engine's terms."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypedDict
+
+from ctxmode.core.limits import check_name
+from ctxmode.core.messages import INSTRUCTING, Message, checked, copied, is_blank, text_of
+from ctxmode.core.settings import Knowledge, read_knowledge, unknown
+from ctxmode.core.step import Ask
+from ctxmode.errors import CtxmodeError
+from ctxmode.formats import read_input, read_tools
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments of ``Session.prepare``."""
+
+    scene: str | None
+    stage: str | None
+    include: str | Sequence[str] | None
+    knowledge: Knowledge | None
+    tools: Iterable[Any] | None
+    system: str | None
+    note: str | None
+    id: str | None
+
+
+def text(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise CtxmodeError(f"{name} must be a text, not {type(value).__name__}.")
+    mended: str = value if value.isascii() else copied(value, name)
+    return mended
+
+
+def tool_schemas(tools: object) -> tuple[Message, ...]:
+    if isinstance(tools, str | dict) or not isinstance(tools, Iterable):
+        raise CtxmodeError(f"tools must be a list of tool schemas, not {type(tools).__name__}.")
+    return tuple(copied(read_tools(tools), "the tools"))
+
+
+def read_options(options: Options) -> Ask:
+    given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
+    for key, value in given.items():
+        if key in ("scene", "stage", "id"):
+            check_name(key, value)
+        elif key in ("system", "note"):
+            given[key] = text(key, value)
+        elif key == "include":
+            names = value if isinstance(value, list | tuple | set) else [value]
+            given[key] = tuple(check_name("included scene", name) for name in names)
+        elif key == "knowledge":
+            given[key] = value if callable(value) else read_knowledge(value)
+        elif key == "tools":
+            given[key] = tool_schemas(value)
+        else:
+            raise unknown("argument", key, Options.__annotations__)
+    return Ask(**given)
+
+
+def read_messages(value: object) -> list[Message]:
+    """Private, checked copies of a text, a message or a list, in any wire format."""
+    return [checked(message) for message in read_input(value)]
+
+
+def split_system(messages: list[Message], ask: Ask) -> tuple[list[Message], Ask]:
+    """Take the system and developer messages out of a list. They are its prompt, unless ``system`` was passed."""
+    prompts = [checked(message) for message in messages if message.get("role") in INSTRUCTING]
+    if not prompts:
+        return messages, ask
+    if ask.system is None:
+        ask = ask._replace(system="\n\n".join(map(text_of, prompts)), role=prompts[0]["role"])
+    return [message for message in messages if message.get("role") not in INSTRUCTING], ask
+
+
+def read_request(value: object, options: Options) -> tuple[list[Message], Ask]:
+    """Messages that a model is to answer, with their options."""
+    messages, ask = split_system(read_messages(value), read_options(options))
+    if not messages or (messages[-1]["role"] == "user" and is_blank(messages[-1])):
+        raise CtxmodeError(
+            "The message is empty, so there is nothing to answer. Pass a text or a message with content."
+        )
+    if messages[-1]["role"] == "assistant":
+        raise CtxmodeError(
+            "The last message is the assistant's, so there is nothing to answer. "
+            "Store a reply with turn.record(), and past messages with session.extend()."
+        )
+    return messages, ask

@@ -1,0 +1,206 @@
+"""Between the engine and a store: load, decide, commit against the expected version, and try again on a conflict."""
+
+import logging
+import random
+import secrets
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from ctxmode import codec
+from ctxmode.core.events import AnyEvent, Said
+from ctxmode.core.log import Log
+from ctxmode.core.setup import Setup
+from ctxmode.core.state import State
+from ctxmode.core.step import Step
+from ctxmode.errors import CtxmodeError, StoreError
+from ctxmode.stores import Conflict, Snapshot, Store, Stored, Version
+
+Result = TypeVar("Result")
+logger = logging.getLogger("ctxmode")
+
+_PATIENCE = 30.0  # seconds of losing to other writers
+_TAIL = 32 * 1024  # bytes of records after which a snapshot is due, unless the snapshot is larger still
+_CACHED_SESSIONS, _CACHED_BYTES = 2000, 32 * 1024 * 1024
+_RECORD_BYTES = 300  # a guess, for records that the archive read by itself
+
+
+class Head(NamedTuple):
+    """What this process knows of a session. It may be behind the store; a commit finds out."""
+
+    version: Version
+    state: State
+    log: Log
+    snapshot_bytes: int = 0
+    tail_bytes: int = 0  # of the records since the snapshot
+    seen_bytes: int = 0  # of all the records that passed through this process
+
+    @property
+    def weight(self) -> int:
+        return self.snapshot_bytes + max(self.seen_bytes, _RECORD_BYTES * self.log.cache.length)
+
+
+class Journal:
+    """The sessions of one store, the recent ones cached. No lock is held while the engine or the store works."""
+
+    def __init__(self, store: Store, clock: Callable[[], float], idle_ttl: float | None) -> None:
+        self.store, self.clock, self._idle_ttl = store, clock, idle_ttl
+        self._heads: OrderedDict[str, tuple[Head, int]] = OrderedDict()
+        self._weight = 0
+        self._lock = threading.Lock()
+
+    def read(self, key: str, look: Callable[[Head], Result]) -> Result:
+        """Look at the session as the store has it now."""
+        while True:
+            try:
+                result = look(head := self._refreshed(key, self._cached(key)))
+            except Conflict:  # deleted while we read
+                continue
+            self._remember(key, head)
+            return result
+
+    def change(
+        self,
+        key: str,
+        setup_for: Callable[[State], Setup],
+        decide: Callable[[Step, str], Result],
+        *,
+        durable: bool = True,
+        claim: str | None = None,
+    ) -> Result:
+        """Run ``decide(step, epoch)`` on the newest state and commit its events, all or none. It may run many times."""
+        head, deadline, pause = self._cached(key), time.monotonic() + _PATIENCE, 0.0
+        fresh = False
+        while True:
+            try:
+                if head is None or self.is_idle(head.state.updated):
+                    head, fresh = self._refreshed(key, head), True
+                step = Step(setup_for(head.state), head.state, head.log, self.clock())
+                try:
+                    result = decide(step, head.version.epoch)
+                except CtxmodeError:
+                    if fresh or self._is_current(key, head):
+                        raise
+                    raise Conflict from None
+                if step.events:
+                    self._remember(key, self._commit(key, head, step, durable, claim))
+                elif not fresh and not self._is_current(key, head):
+                    raise Conflict
+                return result
+            except Conflict:
+                if time.monotonic() > deadline:
+                    raise StoreError(
+                        f"Other writers kept changing this session for {_PATIENCE:.0f} s. Try again."
+                    ) from None
+                if fresh:
+                    pause = min(2 * pause + 0.0005, 0.02)
+                    time.sleep(random.uniform(0, pause))
+                head, fresh = self._refreshed(key, head), True
+
+    def delete(self, key: str, expected: Version | None = None) -> bool:
+        deleted = self.store.delete(key, expected)
+        self._forget(key)
+        return deleted
+
+    def is_idle(self, updated: float) -> bool:
+        """Whether a session last written at this time has expired."""
+        return self._idle_ttl is not None and 0 < updated < self.clock() - self._idle_ttl
+
+    def close(self) -> None:
+        with self._lock:
+            self._heads.clear()
+        self.store.close()
+
+    def _is_current(self, key: str, head: Head) -> bool:
+        stored = self.store.load(key, head.version)
+        return stored.version == head.version if stored else not head.version.length
+
+    def _commit(self, key: str, head: Head, step: Step, durable: bool, claim: str | None) -> Head:
+        records = list(map(codec.encode, step.events))
+        size, snapshot, snapshot_bytes = sum(map(len, records)), None, head.snapshot_bytes
+        tail = head.tail_bytes + size
+        if state := _snapshot_due(head, step, size):
+            snapshot = Snapshot(state.length, codec.encode_snapshot(state))
+            snapshot_bytes, tail = len(snapshot.body), 0 if state is step.state else size
+        self.store.commit(key, head.version, records, now=step.now, snapshot=snapshot, claim=claim, durable=durable)
+        head.log.cache.feed(step.events)
+        version = Version(head.version.epoch, step.state.length)
+        return Head(version, step.state, head.log, snapshot_bytes, tail, head.seen_bytes + size)
+
+    def _refreshed(self, key: str, head: Head | None) -> Head:
+        while stored := self.store.load(key, head.version if head else None):
+            try:
+                head = self._caught_up(key, head, stored)
+            except Conflict:
+                continue
+            if not self.is_idle(head.state.updated):
+                return head
+            self.delete(key, head.version)
+        self._forget(key)
+        return self._blank(key, secrets.token_hex(8))
+
+    def _blank(self, key: str, epoch: str) -> Head:
+        return Head(Version(epoch, 0), State(), Log(partial(self._events, key, epoch), partial(self._checkpoint, key)))
+
+    def _caught_up(self, key: str, head: Head | None, stored: Stored) -> Head:
+        (epoch, length), size = stored.version, sum(map(len, stored.records))
+        if head is None or head.version.epoch != epoch or head.version.length > length:
+            head = self._blank(key, epoch)
+        state: State | None = head.state
+        if stored.snapshot:
+            state = codec.decode_snapshot(stored.snapshot.body, stored.snapshot.position)
+            head = head._replace(snapshot_bytes=len(stored.snapshot.body), tail_bytes=0)
+        start = length - len(stored.records)
+        if state is None or state.length != start:
+            logger.warning("A session's saved state is unreadable or out of step; rebuilding it from its log.")
+            state = Log(head.log.read).state_at(length)
+            head = head._replace(snapshot_bytes=0, tail_bytes=4 * _TAIL)
+        else:
+            events = [codec.decode(record, seq) for seq, record in enumerate(stored.records, start)]
+            state = head.log.advance(state, events)
+            head.log.cache.feed(events)
+        return Head(
+            stored.version, state, head.log, head.snapshot_bytes, head.tail_bytes + size, head.seen_bytes + size
+        )
+
+    def _events(self, key: str, epoch: str, start: int, stop: int) -> list[AnyEvent]:
+        records = self.store.read(key, epoch, start, stop) if start < stop else []
+        if len(records) < stop - start:
+            raise Conflict  # the store lost commits that this process had seen
+        return [codec.decode(record, seq) for seq, record in enumerate(records, start)]
+
+    def _checkpoint(self, key: str) -> State:
+        stored = self.store.load(key)
+        snapshot = stored and stored.snapshot
+        return (codec.decode_snapshot(snapshot.body, snapshot.position) if snapshot else None) or State()
+
+    def _cached(self, key: str) -> Head | None:
+        entry = self._heads.get(key)
+        return entry[0] if entry else None
+
+    def _remember(self, key: str, head: Head) -> None:
+        if not head.version.length:
+            return
+        with self._lock:
+            weight = head.weight
+            self._weight += weight - self._heads.pop(key, (head, 0))[1]
+            self._heads[key] = head, weight
+            while len(self._heads) > _CACHED_SESSIONS or (self._weight > _CACHED_BYTES and len(self._heads) > 8):
+                self._weight -= self._heads.popitem(last=False)[1][1]
+
+    def _forget(self, key: str) -> None:
+        with self._lock:
+            self._weight -= self._heads.pop(key, (None, 0))[1]
+
+
+def _snapshot_due(head: Head, step: Step, size: int) -> State | None:
+    """The state to save, if any: from before the newest question where it can be, so that a regenerate is quick."""
+    due = max(_TAIL, head.snapshot_bytes // 2)
+    if size > due:
+        return step.state
+    first = step.events[0]
+    opens_exchange = type(first) is Said and first.exchange == first.seq
+    return step.rewound_to or (head.state if head.tail_bytes > (due if opens_exchange else 3 * due) else None)

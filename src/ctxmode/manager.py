@@ -1,0 +1,160 @@
+"""The front door: settings, a store, and the sessions in it."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple, Self, Unpack
+from urllib.parse import quote
+
+from ctxmode.config import make_setup, read_toml
+from ctxmode.core.limits import check_name
+from ctxmode.core.replay import Replayer
+from ctxmode.core.settings import Scene
+from ctxmode.core.setup import Setup
+from ctxmode.core.state import State
+from ctxmode.errors import CtxmodeError
+from ctxmode.inputs import Options, read_request
+from ctxmode.journal import Journal
+from ctxmode.session import Session
+from ctxmode.stores import Listing, Store, open_store
+from ctxmode.threads import threaded
+from ctxmode.turn import Activity, DetachedTurn, Turn
+
+_PAGE = 1000
+
+
+class SessionInfo(NamedTuple):
+    id: str
+    updated: float  # epoch seconds
+
+
+class ContextManager:
+    """Decides what a model sees on each turn. One manager serves every session, from any thread.
+
+    ``store`` is a path, ``":memory:"``, a ``redis://`` or ``postgresql://`` URL, or a ``Store``. A request takes at
+    most ``max_tokens - reserved_tokens``; the reserve is a tenth of the window, up to 800, unless given.
+
+    The further ``settings`` are ``model``, ``tools``, ``knowledge``, ``modes``, ``stages``, ``shares``,
+    ``thresholds``, ``summarize_every``, ``memory_role``, ``entities`` and ``image_tokens``.
+    """
+
+    def __init__(
+        self,
+        store: str | PathLike[str] | Store,
+        *,
+        system: str = "",
+        max_tokens: int = 8000,
+        reserved_tokens: int | None = None,
+        mode: str = "auto",
+        scenes: Sequence[Scene] | Mapping[str, Mapping[str, Any]] = (),
+        tokenizer: Any = "o200k",
+        summarizer: Any = None,
+        embedder: Any = None,
+        classifier: Any = None,
+        namespace: str = "",
+        idle_ttl: float | None = None,
+        executor: Executor | None = None,
+        clock: Callable[[], float] = time.time,
+        **settings: Any,
+    ) -> None:
+        settings |= {"system": system, "max_tokens": max_tokens, "reserved_tokens": reserved_tokens, "mode": mode}
+        self.setup = make_setup(
+            settings | {"scenes": scenes, "tokenizer": tokenizer, "embedder": embedder, "classifier": classifier}
+        )
+        if idle_ttl is not None and not (isinstance(idle_ttl, int | float) and idle_ttl > 0):
+            raise CtxmodeError("idle_ttl must be a number of seconds above 0, or None to keep sessions for ever.")
+        self.namespace = namespace and check_name("namespace", namespace)
+        self.executor, self.replayer = executor, Replayer()
+        self.listeners: list[Callable[[Activity], None]] = []  # each is called after every prepare and record
+        self._drafter = None
+        if summarizer is not None:
+            from ctxmode.drafting import Drafter
+
+            self._drafter = Drafter(summarizer)
+            self.listeners.append(self._drafter.notice)
+        self.journal = Journal(open_store(store), clock, idle_ttl)
+
+    @classmethod
+    def from_file(cls, path: str | PathLike[str], **overrides: Any) -> Self:
+        """A manager from a TOML file whose keys are the constructor's arguments. A store's path is relative to it."""
+        values = read_toml(path)
+        store = values.get("store")
+        if isinstance(store, str) and store != ":memory:" and "://" not in store:
+            values["store"] = Path(path).parent / Path(store).expanduser()
+        values |= overrides
+        if "store" not in values:
+            raise CtxmodeError(f'{path} names no store. Add store = "chats.db" at its top, or pass store=.')
+        return cls(**values)
+
+    def session(self, id: str | int, *, namespace: str | None = None) -> Session:
+        """One user's conversation. It is stored from its first message or pin."""
+        return Session(self, check_name("session id", str(id) if type(id) is int else id), self._prefix(namespace))
+
+    def sessions(
+        self, *, after: str | None = None, limit: int = 100, namespace: str | None = None
+    ) -> list[SessionInfo]:
+        """One page of sessions in order of id. Pass the last id as ``after`` for the next page."""
+        if not isinstance(limit, int) or limit < 1:
+            raise CtxmodeError("limit must be a whole number of at least 1.")
+        prefix = self._prefix(namespace)
+        listings = self._listings(prefix, None if after is None else prefix + after, min(limit, _PAGE))
+        live = (each for each in listings if not self.journal.is_idle(each.updated))
+        return [SessionInfo(each.key[len(prefix) :], each.updated) for _, each in zip(range(limit), live, strict=False)]
+
+    def expire(self, *, namespace: str | None = None) -> int:
+        """Erase every session that has been idle for ``idle_ttl``, and return how many there were."""
+        idle = (
+            each for each in self._listings(self._prefix(namespace), None, _PAGE) if self.journal.is_idle(each.updated)
+        )
+        return sum(self.journal.delete(each.key, each.version) for each in idle)
+
+    @property
+    def scenes(self) -> list[Scene]:
+        return list(self.setup.settings.scenes)
+
+    def add_scene(self, scene: Scene) -> None:
+        """Add a scene, or replace the one with its name, in this process from the next turn on."""
+        if not isinstance(scene, Scene):
+            raise CtxmodeError(f"add_scene takes a Scene, not {type(scene).__name__}.")
+        old, scenes = self.setup, {each.name: each for each in (*self.scenes, scene)}
+        settings = make_setup(vars(old.settings) | {"scenes": list(scenes.values())}).settings
+        self.setup = Setup(settings, old.count, old.vectors, old.judge)
+
+    def setup_for(self, key: str, state: State) -> Setup:
+        """The settings that a session runs under."""
+        return self.setup
+
+    def fit(self, messages: Sequence[Any], **options: Unpack[Options]) -> Turn:
+        """The turn for a whole conversation given as a list, with this manager's scenes. Nothing is stored."""
+        return DetachedTurn(self.replayer, self.setup_for("", State()), *read_request(messages, options))
+
+    def close(self) -> None:
+        """Stop background work and close the store."""
+        if self._drafter:
+            self._drafter.close()
+        self.journal.close()
+
+    asessions, aexpire, afit, aclose = threaded(sessions), threaded(expire), threaded(fit), threaded(close)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.aclose()
+
+    def _prefix(self, namespace: str | None) -> str:
+        name = self.namespace if namespace is None else namespace and check_name("namespace", namespace)
+        return f"session/{quote(name, safe='')}/"
+
+    def _listings(self, prefix: str, after: str | None, page: int) -> Iterator[Listing]:
+        while listings := self.journal.store.list(prefix, after, page):
+            yield from listings
+            after = listings[-1].key

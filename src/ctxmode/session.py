@@ -1,0 +1,241 @@
+"""One user's conversation. Each method checks its input, then runs one step of the engine against the store."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+
+from ctxmode import inputs
+from ctxmode.core import actions, pins, view
+from ctxmode.core.events import Prepared
+from ctxmode.core.limits import check_name
+from ctxmode.core.messages import Message, copied
+from ctxmode.core.prepare import extend
+from ctxmode.core.request import deep_copy
+from ctxmode.core.settings import Knowledge
+from ctxmode.core.step import Step
+from ctxmode.errors import CtxmodeError
+from ctxmode.inputs import Options
+from ctxmode.journal import Head
+from ctxmode.stores import Claimed
+from ctxmode.threads import threaded
+from ctxmode.turn import Activity, DetachedTurn, Turn
+
+if TYPE_CHECKING:
+    from ctxmode.manager import ContextManager
+
+Result = TypeVar("Result")
+
+
+class Session:
+    """A handle on a stored conversation. It holds no state, so any number may exist in any process."""
+
+    def __init__(self, manager: ContextManager, id: str, prefix: str) -> None:
+        self.manager, self.id, self.key = manager, id, prefix + id
+
+    def __repr__(self) -> str:
+        return f"Session({self.id!r})"
+
+    def prepare(
+        self,
+        message: Any,
+        *,
+        scene: str | None = None,
+        stage: str | None = None,
+        include: str | Sequence[str] | None = None,
+        knowledge: Knowledge | None = None,
+        tools: Iterable[Any] | None = None,
+        system: str | None = None,
+        note: str | None = None,
+        id: str | None = None,
+    ) -> Turn:
+        """Store a text, a message or a list of them, and return the request to send.
+
+        A tool result joins the newest open call with its id. Repeating an ``id`` returns the same turn and stores
+        nothing. ``system`` replaces the manager's prompt; ``note`` is for what changes every turn, such as the clock.
+        """
+        options = Options(
+            scene=scene, stage=stage, include=include, knowledge=knowledge, tools=tools, system=system, note=note, id=id
+        )
+        messages, ask = inputs.read_request(message, options)
+        return self.take_turn(lambda step, _: actions.answer(step, messages, ask), ask.id)
+
+    def preview(self, message: Any, **options: Unpack[Options]) -> Turn:
+        """The turn that ``prepare`` would give. It stores nothing, and cannot be recorded."""
+        messages, ask = inputs.read_request(message, options)
+
+        def look(step: Step, epoch: str) -> Turn:
+            if ask.id and (earlier := self._earlier(step, epoch, ask.id)):
+                return earlier
+            prepared = actions.answer(step, messages, ask)
+            return Turn(step.state, prepared, self, epoch=None)
+
+        return self.look(look)
+
+    def turn(self, id: str) -> Turn:
+        """A turn prepared earlier, on any worker."""
+        turn = self.look(partial(self._earlier, id=check_name("turn id", id)))
+        if turn is None:
+            raise actions.no_such_turn(id)
+        return turn
+
+    def extend(self, messages: Any, *, scene: str | None = None) -> None:
+        """Take in past messages as if turn by turn. System messages among them are kept in the log but not sent."""
+        checked, ask = inputs.read_messages(messages), inputs.read_options({"scene": scene})
+        self.change(lambda step, _: extend(step, checked, ask))
+
+    def sync(self, messages: Sequence[Any], **options: Unpack[Options]) -> Turn:
+        """For callers that resend their history: take in what is new, and return the turn for the last message.
+
+        Changed user text, or a list that stops at an answered message, rewinds. A list may be a window on the end of
+        the conversation. One that matches nothing, such as a request for a title, is answered but not stored.
+        """
+        checked, ask = inputs.read_request(messages, options)
+        try:
+            return self.take_turn(lambda step, _: actions.sync(step, checked, ask), ask.id)
+        except actions.Unrelated as unrelated:
+            return DetachedTurn(self.manager.replayer, unrelated.setup, checked, ask)
+
+    def rewind(self, turn: str | int = 1) -> None:
+        """Undo a turn's question and all after it. A number counts questions from the end."""
+        self.change(lambda step, epoch: actions.undo(step, epoch, turn))
+
+    def edit(self, turn: str | int, message: Any, **options: Unpack[Options]) -> Turn:
+        """Rewind to a turn, and prepare another message in its place."""
+        messages, ask = inputs.read_request(message, options)
+        return self.take_turn(lambda step, epoch: actions.redo(step, epoch, turn, messages, ask), ask.id)
+
+    def regenerate(self, turn: str | int = 1, **options: Unpack[Options]) -> Turn:
+        """Rewind to a turn, and prepare its question again."""
+        ask = inputs.read_options(options)
+        return self.take_turn(lambda step, epoch: actions.redo(step, epoch, turn, None, ask), ask.id)
+
+    def move(self, turn: str | int, scene: str) -> None:
+        """File a turn, with its replies and pins, in another scene. It must not have been folded."""
+        self.change(lambda step, epoch: actions.move(step, epoch, turn, scene))
+
+    def switch(self, scene: str, *, metadata: Mapping[str, Any] | None = None, hold: bool = False) -> None:
+        """Make a scene active, adding to its metadata. ``hold`` keeps the router from leaving until the next switch."""
+        if metadata is not None and not isinstance(metadata, Mapping):
+            raise CtxmodeError(f"metadata must be a dict, not {type(metadata).__name__}.")
+        values = copied(metadata, "the metadata")
+        self.change(lambda step, _: actions.switch(step, scene, values, bool(hold)))
+
+    def clear(self, scene: str | None = None) -> None:
+        """Start a scene afresh, by default the active one. The application's pins and the metadata stay."""
+        self.change(lambda step, _: actions.clear(step, scene))
+
+    def pin(self, text: str, *, key: str | None = None, scene: str | None = None, ttl: float | None = None) -> str:
+        """Keep a constraint in every request, or in one scene's, for ``ttl`` seconds or for good. Returns its key.
+
+        The same key replaces.
+        """
+        text = inputs.text("A pin", text)
+        return self.change(lambda step, _: actions.pin(step, "constraints", text, key, scene, ttl))
+
+    def unpin(self, key: str, *, scene: str | None = None) -> None:
+        """Withdraw a pin, the user's or the application's. An unknown key changes nothing, so a retry is safe."""
+        self.change(lambda step, _: actions.unpin(step, check_name("key", key), scene))
+
+    def identify(self, /, **facts: object) -> None:
+        """Set facts about the user for every scene; None removes one. What the user claims never overwrites them."""
+        texts = {key: None if value is None else inputs.text(key, str(value)) for key, value in facts.items()}
+        self.change(lambda step, _: actions.identify(step, texts))
+
+    def set_goal(self, text: str, *, scene: str | None = None) -> None:
+        """Set a scene's goal, by default the active one's. ``unpin("goal")`` ends it."""
+        text = inputs.text("A goal", text)
+        self.change(lambda step, _: actions.pin(step, "goal", text, pins.GOAL, actions.thread_of(step, scene), None))
+
+    def report(
+        self,
+        *,
+        completed: bool | None = None,
+        violated: bool | None = None,
+        satisfied: bool | None = None,
+        scene: str | None = None,
+    ) -> None:
+        """Say how a scene went, by default the active one, for comparing config versions."""
+        given = {"completed": completed, "violated": violated, "satisfied": satisfied}
+        outcomes = {name: bool(value) for name, value in given.items() if value is not None}
+        self.change(lambda step, _: actions.report(step, outcomes, scene))
+
+    def history(self, scene: str | None = None) -> list[Message]:
+        """The current branch's messages as they were given, oldest first, each reply after its question."""
+        return self.look(lambda step, _: deep_copy([said.body for said in actions.history(step, scene)]))
+
+    def state(self, scene: str | None = None) -> dict[str, Any]:
+        """A scene's mode, slots and token counts, by default the active one's."""
+        return self.look(lambda step, _: view.state(step, actions.thread_of(step, scene)))
+
+    def scenes(self) -> list[dict[str, Any]]:
+        """The scenes and instances that this session has opened, the most recently used last."""
+        return self.look(lambda step, _: view.threads(step.state))
+
+    def delete(self) -> None:
+        """Erase the log and all that was derived from it."""
+        self.manager.journal.delete(self.key)
+
+    aprepare, apreview, aturn, aextend = threaded(prepare), threaded(preview), threaded(turn), threaded(extend)
+    async_, arewind, aedit, aregenerate = threaded(sync), threaded(rewind), threaded(edit), threaded(regenerate)
+    amove, aswitch, aclear, apin = threaded(move), threaded(switch), threaded(clear), threaded(pin)
+    aunpin, aidentify, aset_goal, areport = threaded(unpin), threaded(identify), threaded(set_goal), threaded(report)
+    ahistory, astate, ascenes, adelete = threaded(history), threaded(state), threaded(scenes), threaded(delete)
+
+    # What follows is for turns and for ctxmode's own tools, not for applications.
+
+    @property
+    def executor(self) -> Executor | None:
+        return self.manager.executor
+
+    def look(self, look: Callable[[Step, str], Result]) -> Result:
+        """Run ``look(step, epoch)`` on the newest state, and commit nothing."""
+        manager = self.manager
+
+        def with_step(head: Head) -> Result:
+            setup = manager.setup_for(self.key, head.state)
+            return look(Step(setup, head.state, head.log, manager.journal.clock()), head.version.epoch)
+
+        return manager.journal.read(self.key, with_step)
+
+    def change(
+        self, decide: Callable[[Step, str], Result], *, durable: bool = True, claim: str | None = None
+    ) -> Result:
+        """Run ``decide(step, epoch)`` on the newest state, and commit its events."""
+        setup_for = partial(self.manager.setup_for, self.key)
+        return self.manager.journal.change(self.key, setup_for, decide, durable=durable, claim=claim)
+
+    def take_turn(self, decide: Callable[[Step, str], Prepared], id: str | None) -> Turn:
+        """Commit a turn, once for each ``id``. The store knows which ids are used, so a new one costs no lookup."""
+        started = time.time_ns()
+
+        def new(step: Step, epoch: str) -> Turn:
+            if id and id.startswith(epoch):  # one of our own making
+                raise Claimed
+            prepared = decide(step, epoch)
+            return Turn(step.state, prepared, self, epoch)
+
+        try:
+            turn = self.change(new, durable=False, claim=id)
+        except (Claimed, CtxmodeError) as error:
+            if id is None:
+                raise
+            if earlier := self.look(partial(self._earlier, id=id)):
+                return earlier
+            if isinstance(error, CtxmodeError):
+                raise
+
+            def again(step: Step, epoch: str) -> Turn:  # the id's first turn was rewound
+                prepared = actions.find_turn(step, epoch, id) or decide(step, epoch)
+                return Turn(step.state if step.events else step.log.state_at(prepared.seq + 1), prepared, self, epoch)
+
+            turn = self.change(again, durable=False)
+        turn.announce(Activity("prepare", turn, started))
+        return turn
+
+    def _earlier(self, step: Step, epoch: str, id: str) -> Turn | None:
+        prepared = actions.find_turn(step, epoch, id)
+        return Turn(step.log.state_at(prepared.seq + 1), prepared, self, epoch) if prepared else None

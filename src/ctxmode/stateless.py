@@ -1,0 +1,48 @@
+"""``fit``: the engine over a plain list."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any
+
+from ctxmode import formats, inputs
+from ctxmode.config import make_setup
+from ctxmode.core.exchange import portable
+from ctxmode.core.frame import tool_tokens
+from ctxmode.core.messages import REPLY_FRAMING, Message, tokens_of
+from ctxmode.core.replay import Replayer
+from ctxmode.core.request import render
+from ctxmode.core.setup import Setup
+from ctxmode.core.step import Ask
+from ctxmode.errors import CtxmodeError
+
+_replayer = Replayer()
+
+
+@lru_cache(maxsize=16)
+def _setup(max_tokens: int, tokenizer: Any) -> Setup:
+    return make_setup({"max_tokens": max_tokens, "reserved_tokens": 0, "tokenizer": tokenizer})
+
+
+def fit(
+    messages: Sequence[Any], max_tokens: int, *, tools: Iterable[Any] | None = None, tokenizer: Any = "o200k"
+) -> list[Message]:
+    """The list, folded so that it and the tools take at most ``max_tokens``. Nothing is stored.
+
+    A valid list that fits comes back unchanged. Where a longer one folds depends only on how it starts, so a growing
+    list keeps its provider's cache.
+    """
+    if type(max_tokens) is not int:
+        raise CtxmodeError(f"max_tokens must be a whole number, not {type(max_tokens).__name__}.")
+    setup, given = _setup(max_tokens, tokenizer), inputs.read_messages(messages)
+    ask = Ask(tools=inputs.tool_schemas(tools or ()))
+    if _fits(setup, given, max_tokens - REPLY_FRAMING - tool_tokens(setup, ask.tools or ())) and portable(given):
+        return [{key: value for key, value in message.items() if key != "timestamp"} for message in given]
+    conversation, ask = inputs.split_system(given, ask)
+    state, turn = _replayer.play(setup, conversation or [{"role": "user", "content": ""}], ask)
+    request = render(state.thread(turn.thread), closed=False)
+    return formats.to_chat(formats.Outgoing(request.messages, [], request.rewritten, None))
+
+
+def _fits(setup: Setup, messages: Sequence[Message], room: int) -> bool:
+    costs = (tokens_of(message, setup.count_often, setup.settings.image_tokens) for message in messages)
+    return all((room := room - cost) >= 0 for cost in costs)

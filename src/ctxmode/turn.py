@@ -1,0 +1,194 @@
+"""One request to a model, and the place for its reply."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import AsyncIterable, Mapping, Sequence
+from concurrent.futures import Executor
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from ctxmode import formats, inputs
+from ctxmode.core import actions, view
+from ctxmode.core.events import Prepared, Usage
+from ctxmode.core.lookup import look_up
+from ctxmode.core.messages import Message, checked
+from ctxmode.core.replay import Replayer
+from ctxmode.core.request import deep_copy, render
+from ctxmode.core.setup import Setup
+from ctxmode.core.state import State, split
+from ctxmode.core.step import Ask, Step
+from ctxmode.errors import CtxmodeError
+from ctxmode.explain import Explanation
+from ctxmode.threads import threaded
+
+if TYPE_CHECKING:
+    from ctxmode.session import Session
+
+logger = logging.getLogger("ctxmode")
+_SHRINK = 0.6  # of a request that overflowed
+
+
+class Activity(NamedTuple):
+    """What a manager's listeners are told after a commit."""
+
+    operation: Literal["prepare", "record"]
+    turn: Turn
+    started: int  # epoch nanoseconds
+    usage: Usage | None = None
+
+
+class Turn:
+    """What to send: ``messages``, ``tools`` and ``model``. It never changes, whatever is said afterwards."""
+
+    def __init__(self, state: State, prepared: Prepared, session: Session | None, epoch: str | None) -> None:
+        self.session, self._state, self._prepared, self._epoch = session, state, prepared, epoch
+        self._thread = thread = state.thread(prepared.thread)
+        self.id: str = prepared.id or f"{epoch or 'unstored'}-{prepared.seq}"
+        self.scene, self.instance = split(prepared.thread)
+        self.mode, self.model, self.confidence = prepared.mode, thread.frame.model, prepared.confidence
+        self.tokens = view.used(thread, prepared.tokens)
+        self.stored = epoch is not None
+
+    def __repr__(self) -> str:
+        return f"Turn(id={self.id!r}, scene={self.scene!r}, mode={self.mode!r}, tokens={self.tokens})"
+
+    @cached_property
+    def messages(self) -> list[Message]:
+        """Plain OpenAI chat messages. They are yours: changing them changes nothing stored."""
+        return formats.to_chat(self._outgoing([]))
+
+    @cached_property
+    def tools(self) -> list[Message]:
+        """The tool schemas that were counted, in OpenAI chat form."""
+        return deep_copy(list(self._thread.frame.tools))
+
+    def anthropic(self) -> dict[str, Any]:
+        """``system``, ``messages`` and ``tools`` as keyword arguments for Anthropic's Messages API."""
+        return formats.to_anthropic(self._outgoing(self._thread.frame.tools))
+
+    def responses(self) -> dict[str, Any]:
+        """The request as keyword arguments for OpenAI's Responses API."""
+        return formats.to_responses(self._outgoing(self._thread.frame.tools))
+
+    def explain(self) -> Explanation:
+        """What the model sees and why: a text to print, whose ``data`` has the same as a dict."""
+        return Explanation.of(view.report(self._state, self._prepared), self.messages)
+
+    @property
+    def reply(self) -> Message | None:
+        """The reply as the store has it now, whichever worker recorded it."""
+
+        def look(step: Step, epoch: str) -> Message | None:
+            said = step.log.reply(step.state, self._prepared) if epoch == self._epoch else None
+            return deep_copy([said.body])[0] if said else None
+
+        return self.session.look(look) if self.session and self.stored else None
+
+    def record(self, reply: Any, *, usage: Any = None, partial: bool = False) -> None:
+        """Store the reply, a text, message, SDK response or stream, after this turn's question. It waits for the disk.
+
+        The same reply again is a no-op. A ``partial`` one, or a stream that broke off, gives way to a finished one.
+        """
+        started, session, read = time.time_ns(), self._session(), formats.read_reply(reply)
+        message, partial = checked(read.message), bool(partial) or not read.finished
+        if message["role"] != "assistant":
+            raise CtxmodeError(f"A reply has the role 'assistant', not {message['role']!r}. Pass others to prepare().")
+        reported = read.usage if usage is None else formats.read_usage(usage)
+        used = Usage(self._prepared.tokens, *reported) if reported else None
+
+        def decide(step: Step, epoch: str) -> object:
+            self._check_alive(epoch)
+            return actions.reply(step, self._prepared, message, used, partial)
+
+        if session.change(decide):
+            self.announce(Activity("record", self, started, used))
+
+    def resume(self, results: Any, *, id: str | None = None) -> Turn:
+        """The next step of a tool loop, in the same scene with the same prompt and tools."""
+        messages, ask = inputs.read_request(results, {"scene": self._prepared.thread, "id": id})
+        ask = ask._replace(like=self._thread.frame, stage=self._prepared.stage)
+
+        def decide(step: Step, epoch: str) -> Prepared:
+            self._check_alive(epoch)
+            return actions.answer(step, messages, ask)
+
+        return self._session().take_turn(decide, id)
+
+    def shrink(self) -> Turn:
+        """This turn again, folded harder: for a retry after the provider found it too long."""
+
+        def decide(step: Step, epoch: str) -> Prepared:
+            self._check_alive(epoch)
+            if step.state.thread(self._prepared.thread).turn != self._prepared:
+                raise CtxmodeError("The scene has gone on since this turn, so it cannot shrink. Use the newest turn.")
+            return actions.again(step, self._prepared.thread, Ask(ceiling=int(_SHRINK * self._prepared.tokens)))
+
+        return self._session().take_turn(decide, None)
+
+    def recall(self, arguments: str | Mapping[str, object]) -> str:
+        """Run a call to ``RECALL_TOOL`` in this turn's scene, and return its result."""
+        return self._session().look(lambda step, _: look_up(step, self._prepared.thread, arguments))
+
+    async def arecord(self, reply: Any, *, usage: Any = None, partial: bool = False) -> None:
+        """The async twin of ``record``. It also takes an async stream."""
+        chunks = [chunk async for chunk in reply] if isinstance(reply, AsyncIterable) else reply
+        await self._record(chunks, usage=usage, partial=partial)
+
+    _record = threaded(record)
+    aresume, ashrink, arecall = threaded(resume), threaded(shrink), threaded(recall)
+
+    @property
+    def executor(self) -> Executor | None:
+        return self.session.executor if self.session else None
+
+    def announce(self, activity: Activity) -> None:
+        """Tell the log and the manager's listeners. What was committed stands, whatever a listener raises."""
+        if activity.operation == "prepare":
+            change = self._thread.reported
+            if change and logger.isEnabledFor(logging.INFO):
+                logger.info("%r: %s (%s)", self, "fold" if change.fold else "rebuild", change.cause)
+            else:
+                logger.debug("%r", self)
+        for listener in self._session().manager.listeners:
+            try:
+                listener(activity)
+            except Exception:
+                logger.exception("A listener failed.")
+
+    def _outgoing(self, tools: Sequence[Message]) -> formats.Outgoing:
+        messages, rewritten = render(self._thread)
+        return formats.Outgoing(messages, deep_copy(list(tools)) if tools else [], rewritten, self.model)
+
+    def _session(self) -> Session:
+        if self.session is None or not self.stored:
+            raise CtxmodeError("This turn is a preview and was not stored. Use session.prepare() for one that is.")
+        return self.session
+
+    def _check_alive(self, epoch: str) -> None:
+        if epoch != self._epoch:
+            raise CtxmodeError("This turn's session was deleted, so nothing more is stored for it. Prepare a new turn.")
+
+
+class DetachedTurn(Turn):
+    """A turn made from a list alone. Recording it stores nothing, so a caller can treat it like any other."""
+
+    def __init__(self, replayer: Replayer, setup: Setup, messages: list[Message], ask: Ask) -> None:
+        super().__init__(*replayer.play(setup, messages, ask), session=None, epoch=None)
+        self._source, self._reply = (replayer, setup, messages, ask), list[Message]()
+
+    @property
+    def reply(self) -> Message | None:
+        return deep_copy(self._reply)[0] if self._reply else None
+
+    def record(self, reply: Any, *, usage: Any = None, partial: bool = False) -> None:
+        self._reply = [checked(formats.read_reply(reply).message)]
+
+    def resume(self, results: Any, *, id: str | None = None) -> Turn:
+        replayer, setup, messages, ask = self._source
+        return DetachedTurn(replayer, setup, [*messages, *self._reply, *inputs.read_messages(results)], ask)
+
+    def shrink(self) -> Turn:
+        replayer, setup, messages, ask = self._source
+        return DetachedTurn(replayer, setup, messages, ask._replace(ceiling=int(_SHRINK * self._prepared.tokens)))
