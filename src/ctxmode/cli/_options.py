@@ -1,0 +1,77 @@
+"""The options that commands share, and the manager that they describe."""
+
+import argparse
+import os
+from pathlib import Path
+from typing import Any
+
+from ctxmode.config import read_toml
+from ctxmode.errors import CtxmodeError
+from ctxmode.manager import ContextManager
+from ctxmode.stores import open_store
+
+STORE_VARIABLE = "CTXMODE_STORE"
+
+
+def positive(text: str) -> int:
+    """An argument type: a whole number above 0."""
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def add_store(parser: argparse.ArgumentParser, default: str = f"the config's store, or ${STORE_VARIABLE}") -> None:
+    """Add ``--store``, ``--config`` and ``--namespace``. ``default`` tells the user what happens without a store."""
+    parser.add_argument("--store", help=f"a SQLite file, or a redis:// or postgresql:// URL (default: {default})")
+    parser.add_argument("--config", metavar="FILE", help="a TOML file of settings and scenes")
+    parser.add_argument("--namespace", metavar="NAME", help="the tenant whose sessions are meant")
+
+
+def add_max_tokens(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--max-tokens", type=positive, metavar="N", help="the model's window (default: the config's, or 8000)"
+    )
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
+
+
+def find_store(args: argparse.Namespace) -> str | None:
+    """The store that ``--store``, the config or the environment names, in that order."""
+    if (given := getattr(args, "store", None)) is not None:
+        return str(given)
+    config = getattr(args, "config", None)
+    named = read_toml(config).get("store") if config else None
+    if named is None:
+        return os.environ.get(STORE_VARIABLE) or None
+    if not isinstance(named, str):
+        raise CtxmodeError(f'The store in {config} is not a text. Write it like store = "chats.db".')
+    if named == ":memory:" or "://" in named:
+        return named
+    return str(Path(args.config).parent / Path(named).expanduser())
+
+
+def open_manager(
+    args: argparse.Namespace, *, create: bool = True, store: str | None = None, **overrides: Any
+) -> ContextManager:
+    """The manager that the shared options describe; a command may have added any of them. Close it after use.
+
+    A command that only reads passes ``create=False``. ``store`` replaces ``find_store(args)``, and ``overrides``
+    replace the config's values. A bad config leaves no new database behind.
+    """
+    target = find_store(args) if store is None else store
+    if target is None:
+        raise CtxmodeError(
+            f"No store was named. Pass --store chats.db, or a --config with one, or set {STORE_VARIABLE}."
+        )
+    overrides |= {key: value for key in ("max_tokens", "namespace") if (value := getattr(args, key, None)) is not None}
+    values = (read_toml(args.config) if getattr(args, "config", None) else {}) | overrides
+    if create:
+        return ContextManager(**values | {"store": target})
+    opened = open_store(target, create=False)
+    try:
+        return ContextManager(**values | {"store": opened})
+    except BaseException:
+        opened.close()
+        raise
