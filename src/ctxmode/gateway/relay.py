@@ -1,0 +1,125 @@
+"""One chat request: make its turn, ask the provider, pass the answer back, and record it."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from urllib.parse import quote
+
+import msgspec
+from aiohttp import web
+
+from ctxmode.core.messages import checked, text_of
+from ctxmode.errors import CtxmodeError
+from ctxmode.formats import read_input, read_reply
+from ctxmode.formats.shapes import Json
+from ctxmode.gateway.apis import Api, Refusal
+from ctxmode.gateway.upstream import Answer, data_of, objects
+from ctxmode.manager import ContextManager
+from ctxmode.turn import Turn
+
+logger = logging.getLogger("ctxmode.gateway")
+
+
+class Relay:
+    """A caller's request and its turn. A final assistant message is a prefill: it is sent on as it came."""
+
+    turn: Turn
+
+    def __init__(self, request: web.Request, api: Api, body: Json, namespace: str) -> None:
+        messages = body.get("messages")
+        if not isinstance(messages, list) or not messages or not all(isinstance(each, dict) for each in messages):
+            raise Refusal(400, "'messages' must be a list of message objects, with at least one.")
+        if not isinstance(body.get("model"), str | None):
+            raise Refusal(400, "'model' must be a text.")
+        end = len(messages) - (messages[-1].get("role") == "assistant")
+        self._request, self._api, self._body, self._namespace = request, api, body, namespace
+        self._messages, self._prefill = api.opening(body) + messages[:end], messages[end:]
+        self._begun = "".join(text_of(checked(message)) for message in read_input(self._prefill))
+
+    async def prepare(self, manager: ContextManager) -> None:
+        id, tools = self._request.headers.get("X-Session-Id", "").strip(), self._body.get("tools") or None
+        if id and "{{" not in id:  # a template that the client did not fill in would name everyone's session
+            self.turn = await manager.session(id, namespace=self._namespace).async_(self._messages, tools=tools)
+        else:
+            self.turn = await manager.afit(self._messages, tools=tools)
+
+    async def shrink(self) -> bool:
+        """Fold harder, if that is possible."""
+        with suppress(CtxmodeError):
+            self.turn = await self.turn.ashrink()
+            return True
+        return False
+
+    def outgoing(self) -> Json:
+        """The body for the provider."""
+        model = self.turn.model = self.turn.model or self._body.get("model")  # its rules shape the messages
+        body = self._api.request(self._body, self.turn)
+        return body | {"messages": body["messages"] + self._prefill} | ({"model": model} if model else {})
+
+    async def deliver(self, answer: Answer, timeout: float) -> web.StreamResponse:
+        """Pass the answer on. A reply is recorded before its end is sent, so the caller's next request finds it."""
+        headers = [*answer.headers, *self._report()]
+        if not answer.streams:
+            if answer.status == 200 and self.turn.stored:
+                await self._record(objects([answer.start]))
+            return web.Response(status=answer.status, headers=headers, body=answer.start)
+        response = web.StreamResponse(status=answer.status, headers=headers)
+        response.headers["X-Accel-Buffering"] = "no"
+
+        async def send(events: bytes) -> None:
+            async with asyncio.timeout(timeout):
+                await response.write(events)
+
+        try:
+            await response.prepare(self._request)
+            try:
+                await self._stream(answer, send)
+            except Refusal as refusal:
+                logger.warning("%s", refusal)
+                await send(self._api.error_event % msgspec.json.encode(self._api.error(refusal)))
+        except (ConnectionError, TimeoutError):  # the caller has gone, or no longer reads
+            if self._request.transport:
+                self._request.transport.abort()
+        return response
+
+    async def _stream(self, answer: Answer, send: Callable[[bytes], Awaitable[None]]) -> None:
+        events: list[Json] = []
+        piece, ended = answer.start, False
+        while piece:
+            lines = data_of(piece)
+            events += (new := objects(lines))
+            if not ended and (b"[DONE]" in lines or any(event.get("type") == "message_stop" for event in new)):
+                ended = True
+                if self.turn.stored:
+                    await self._record(events)
+            await send(piece)
+            try:
+                piece = await answer.read()
+            except Refusal:
+                if not ended:
+                    raise
+                return
+        if not ended and not any(event.get("error") for event in events) and not await self._record(events):
+            raise Refusal(502, "The upstream's stream ended before its reply did. Try again.")
+
+    async def _record(self, data: list[Json]) -> bool:
+        """Store a finished reply, and say whether it was one. The caller gets it whatever the store does."""
+        finished = False
+        try:
+            message, usage, finished = read_reply(data)
+            if finished:
+                text = message.get("content") or ""
+                if self._begun and isinstance(text, str) and not text.startswith(self._begun):  # some servers repeat it
+                    message["content"] = self._begun + text
+                await self.turn.arecord(message, usage=usage)
+        except CtxmodeError as error:
+            logger.warning("A reply was passed on but not recorded: %s", error)
+        return finished
+
+    def _report(self) -> list[tuple[str, str]]:
+        turn = self.turn
+        values = {"Scene": turn.scene, "Instance": turn.instance, "Mode": turn.mode, "Tokens": str(turn.tokens)}
+        if turn.stored:
+            values |= {"Namespace": self._namespace, "Turn": turn.id}
+        return [(f"X-Ctxmode-{name}", quote(value, safe="")) for name, value in values.items() if value]
