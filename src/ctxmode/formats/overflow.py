@@ -19,7 +19,7 @@ _START = 2000  # characters of a text that are looked at
 
 
 def is_overflow(status: int | None, body: object) -> bool:
-    """Whether this is a context-overflow error. ``body`` is text, bytes or data: a whole body, its error or an event."""
+    """Whether this is a context-overflow error. ``body`` is a body, its error or an event, parsed or not."""
     return status in _STATUSES and _says_so(body, depth=4)
 
 

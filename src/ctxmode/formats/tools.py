@@ -29,8 +29,10 @@ def _read(given: Any) -> Json:
             f"Cannot read a tool given as a {type(given).__name__}. Pass its definition, such as "
             '{"type": "function", "function": {"name": …, "parameters": …}}.'
         )
-    if only(tool, *MARKERS):
-        tool = without(tool, *MARKERS)
+    return _in_chat_form(without(tool, *MARKERS))
+
+
+def _in_chat_form(tool: Json) -> Json:
     kind = tool.get("type")
     if "input_schema" in tool:
         function = only(tool, "name", "description", "strict") | {"parameters": tool["input_schema"]}
@@ -59,7 +61,8 @@ def _origin(tool: Json) -> str:
 
 def chat_tools(tools: list[Json]) -> list[Json]:
     """The ``tools`` of a chat request: those that `read_tools` gave, without what only other APIs know."""
-    return [without(tool, "anthropic", "responses") for tool in tools if _origin(tool) == "chat"]
+    sent = [without(tool, "anthropic", "responses") for tool in tools if _origin(tool) == "chat"]
+    return [carrying(tool, "function", filled(carried(tool, "function"))) for tool in sent]
 
 
 def anthropic_tools(tools: list[Json]) -> list[Json]:
