@@ -28,6 +28,7 @@ def make_parser() -> argparse.ArgumentParser:
         epilog="New here? Run: ctxmode demo",
     )
     parser.add_argument("--version", action="version", version=f"ctxmode {metadata.version('ctxmode')}")
+    parser.set_defaults(run_command=lambda _: parser.print_help())
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name in sorted(each.name for each in pkgutil.iter_modules(__path__) if not each.name.startswith("_")):
         module = import_module(f"{__name__}.{name}")
@@ -50,7 +51,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         parser = make_parser()
         args = parser.parse_args(argv)
-        status: int | None = args.run_command(args) if "run_command" in args else parser.print_help()
+        status: int | None = args.run_command(args)
         sys.stdout.flush()
     except CtxmodeError as error:
         print("ctxmode:", printable(" ".join(str(error).splitlines())), file=sys.stderr)

@@ -67,11 +67,12 @@ def open_manager(
         )
     overrides |= {key: value for key in ("max_tokens", "namespace") if (value := getattr(args, key, None)) is not None}
     values = (read_toml(args.config) if getattr(args, "config", None) else {}) | overrides
+    values.pop("store", None)
     if create:
-        return ContextManager(**values | {"store": target})
+        return ContextManager(target, **values)
     opened = open_store(target, create=False)
     try:
-        return ContextManager(**values | {"store": opened})
+        return ContextManager(opened, **values)
     except BaseException:
         opened.close()
         raise

@@ -1,0 +1,55 @@
+"""A stored session as plain data."""
+
+from typing import Any
+
+from ctxmode.cli._output import fitted
+from ctxmode.cli._turns import spoken
+from ctxmode.core import view
+from ctxmode.core.apply import apply
+from ctxmode.core.events import Prepared, Said
+from ctxmode.core.log import branch
+from ctxmode.core.state import State
+from ctxmode.core.step import Step
+from ctxmode.errors import CtxmodeError
+from ctxmode.manager import ContextManager
+from ctxmode.session import Session
+from ctxmode.transfer import exists, read_log
+
+
+def existing(manager: ContextManager, id: str) -> Session:
+    session = manager.session(id)
+    if not exists(session):
+        raise CtxmodeError(f"The store has no session {id!r}. Check --namespace, or list them with: ctxmode show")
+    return session
+
+
+def turns(session: Session) -> list[dict[str, Any]]:
+    """The report of each turn on the current branch, with its number, id and newest message."""
+    state, said, rows = State(), {}, list[dict[str, Any]]()
+    for event in branch(read_log(session).events):
+        state = apply(state, event)
+        if type(event) is Said:
+            said[event.seq] = event.body
+        elif type(event) is Prepared:
+            heading = {"turn": len(rows) + 1, "id": event.id, "text": spoken(said[event.newest])}
+            rows.append(heading | view.report(state, event))
+    return rows
+
+
+def pins(session: Session) -> list[dict[str, Any]]:
+    """The pins in force, in every scene."""
+
+    def look(step: Step, _: str) -> list[dict[str, Any]]:
+        return [
+            {"slot": pin.slot, "scene": pin.thread or None, "key": pin.key, "source": pin.source, "text": pin.text}
+            for scope in step.state.pins.values()
+            for pin in scope.values()
+            if pin.expires is None or pin.expires > step.now
+        ]
+
+    return session.look(look)
+
+
+def pin_table(held: list[dict[str, Any]]) -> str:
+    rows = [[pin["key"], pin["slot"], pin["scene"] or "(all)", pin["text"]] for pin in held]
+    return fitted([["pin", "slot", "scene", "text"], *rows]) if rows else "No pins."

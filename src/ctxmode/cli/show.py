@@ -1,0 +1,95 @@
+"""List a store's sessions, or show one, or one of its turns.
+
+With --turn, it prints why that turn's request was as it was, and the request in full. It changes nothing.
+"""
+
+import argparse
+import shlex
+from datetime import UTC, datetime
+
+from ctxmode.cli import _options, _sessions
+from ctxmode.cli._output import counted, fitted, print_json, say, table, tell
+from ctxmode.cli._turns import request_text, spoken, thread, turn_table
+from ctxmode.errors import CtxmodeError
+from ctxmode.explain import Explanation
+from ctxmode.manager import ContextManager
+from ctxmode.session import Session
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("session", nargs="?", metavar="SESSION", help="a session's id; without it, list the sessions")
+    _options.add_store(parser)
+    parser.add_argument("--turn", metavar="TURN", help="a turn's id or number; -1 is the last")
+    parser.add_argument("--messages", action="store_true", help="print the whole conversation")
+    parser.add_argument(
+        "--limit", type=_options.positive, default=30, metavar="N", help="sessions or turns to list (default: 30)"
+    )
+    parser.add_argument("--after", metavar="SESSION", help="list the sessions that follow this one")
+    _options.add_json(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.session is None and (args.turn or args.messages):
+        raise CtxmodeError("--turn and --messages need a session. Run: ctxmode show SESSION --turn 1")
+    with _options.open_manager(args, create=False) as manager:
+        if args.session is None:
+            _list(manager, args)
+        else:
+            show = _turn if args.turn else _messages if args.messages else _overview
+            show(_sessions.existing(manager, args.session), args)
+
+
+def _list(manager: ContextManager, args: argparse.Namespace) -> None:
+    found = manager.sessions(after=args.after, limit=args.limit + 1)
+    page, after = found[: args.limit], found[-2].id if len(found) > args.limit else None
+    if args.json:
+        print_json({"sessions": [each._asdict() for each in page], "next": after})
+        return
+    rows = [[each.id, f"{datetime.fromtimestamp(each.updated, UTC):%Y-%m-%d %H:%M}"] for each in page]
+    say(table([["session", "last written (UTC)"], *rows]) if rows else "No sessions.")
+    if after:
+        tell(f"There are more. Add: --after {shlex.quote(after)}")
+
+
+def _overview(session: Session, args: argparse.Namespace) -> None:
+    scenes, pins, turns, history = (
+        session.scenes(),
+        _sessions.pins(session),
+        _sessions.turns(session),
+        session.history(),
+    )
+    if args.json:
+        counts = {"id": session.id, "message_count": len(history), "turn_count": len(turns)}
+        print_json(counts | {"scenes": scenes, "pins": pins, "state": session.state(), "turns": turns[-args.limit :]})
+        return
+    rows = [[thread(s), s["mode"] or "-", s["history_tokens"], "active" if s["active"] else ""] for s in scenes]
+    say(f"{session.id}: {counted(len(history), 'message')}, {counted(len(turns), 'turn')}\n")
+    say(table([["scene", "mode", "tokens said", ""], *rows]) + "\n")
+    say(_sessions.pin_table(pins) + "\n")
+    if turns:
+        say(turn_table(turns, last=args.limit))
+        tell("\nAdd --turn N for a turn's request, or --messages for the conversation.")
+    elif history:
+        say(fitted([["role", "message"], *([each["role"], spoken(each)] for each in history[-args.limit :])]))
+
+
+def _messages(session: Session, args: argparse.Namespace) -> None:
+    if args.json:
+        print_json({"id": session.id, "messages": session.history()})
+    else:
+        say(request_text(session.history()))
+
+
+def _turn(session: Session, args: argparse.Namespace) -> None:
+    ids = [row["id"] for row in _sessions.turns(session)]
+    numbered = {str(number): id for n, id in enumerate(ids) for number in (n + 1, n - len(ids))}
+    id = numbered.get(args.turn, args.turn)
+    if id not in ids:
+        raise CtxmodeError(f"This session has no turn {args.turn!r}; it has {len(ids)}. Give a turn's number or id.")
+    turn = session.turn(id)
+    report, reply = turn.explain().data, turn.reply
+    if args.json:
+        print_json({"id": turn.id, **report, "messages": turn.messages, "tools": turn.tools, "reply": reply})
+        return
+    say(f"{'id':<10} {turn.id}\n{Explanation.of(report, [])}\n\nRequest\n{request_text(turn.messages)}\n")
+    say(f"Reply\n{request_text([reply])}" if reply else "No reply was recorded.")

@@ -1,0 +1,88 @@
+"""The two ways of making requests that are compared: a manager's, and a plain window's."""
+
+import secrets
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from ctxmode.core.frame import tool_tokens
+from ctxmode.core.messages import INSTRUCTING, REPLY_FRAMING, Message, sendable
+from ctxmode.core.setup import Setup
+from ctxmode.core.state import State
+from ctxmode.errors import CtxmodeError
+from ctxmode.manager import ContextManager
+from ctxmode.transcripts import Conversation, Probe, play
+from ctxmode.understand.routing import MAIN
+
+
+class Request(NamedTuple):
+    """What a model would be sent after the entry at ``position``, or for a ``probe`` that follows the last one."""
+
+    position: int
+    probe: Probe | None
+    messages: list[Message]
+    tools: Sequence[Message]
+    model: str | None
+    scene: str | None = None  # None where nothing is routed
+    pins: list[str] | None = None  # those that its newest message made
+    options: dict[str, Any] | None = None
+
+
+class Managed:
+    """Requests as a manager makes them. It leaves nothing in the manager's store."""
+
+    def __init__(self, manager: ContextManager) -> None:
+        self.manager = manager
+
+    def requests(self, conversation: Conversation) -> Iterator[Request]:
+        session, routes = self.manager.session(f"eval-{secrets.token_hex(8)}"), bool(self.manager.scenes)
+        options: dict[str, Any] = {}
+        try:
+            for position, turn, options in play(session, conversation):
+                pins = None
+                if conversation.entries[position].labels.spans is not None:
+                    pins = session.look(lambda step, _: _new_pins(step.state))
+                scene = turn.scene if routes else None
+                yield Request(position, None, turn.messages, turn.tools, turn.model, scene, pins, options)
+            for probe in conversation.probes:
+                try:
+                    turn = session.preview(probe.question, **options)
+                except CtxmodeError as error:
+                    raise conversation.node.error(error) from None
+                yield Request(len(conversation.entries), probe, turn.messages, turn.tools, turn.model, options=options)
+        finally:
+            session.delete()
+
+
+def _new_pins(state: State) -> list[str]:
+    pins = (pin for scope in state.pins.values() for pin in scope.values())
+    return [pin.text for pin in pins if pin.source == state.recent[-1].seq and pin.slot == "constraints"]
+
+
+class Window:
+    """The usual alternative: the general prompt and tools, then the newest messages that fit the same budget."""
+
+    def __init__(self, setup: Setup, conversation: Conversation) -> None:
+        self.setup = setup
+        self._messages = [sendable(message) for message in conversation.messages]
+        self._before = [0, *accumulate(0 if m["role"] in INSTRUCTING else setup.tokens(m) for m in self._messages)]
+
+    @staticmethod
+    def budget(setup: Setup) -> int:
+        return setup.settings.budget(setup.scenes[MAIN])
+
+    def beside(self, request: Request) -> Request:
+        """The window's request at the same moment."""
+        settings, options = self.setup.settings, request.options or {}
+        prompt, tools = options.get("system", settings.system), options.get("tools", settings.tools)
+        head = [{"role": "system", "content": prompt}] if prompt else []
+        tail = [{"role": "user", "content": request.probe.question}] if request.probe else []
+        fixed = REPLY_FRAMING + tool_tokens(self.setup, tools) + sum(map(self.setup.tokens, head + tail))
+        room = self.budget(self.setup) - fixed
+        stop = request.position + (not tail)
+        start = min(bisect_left(self._before, self._before[stop] - room), request.position)
+        while start < request.position and self._messages[start]["role"] == "tool":  # it would lack its call
+            start += 1
+        kept = [message for message in self._messages[start:stop] if message["role"] not in INSTRUCTING]
+        return Request(request.position, request.probe, head + kept + tail, tools, settings.model)

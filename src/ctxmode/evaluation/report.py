@@ -1,0 +1,116 @@
+"""Adding up the checks and bills of many conversations, for each config and each window."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ctxmode.core.messages import text_of
+from ctxmode.core.setup import Setup
+from ctxmode.evaluation.billing import Bill
+from ctxmode.evaluation.contenders import Managed, Request, Window
+from ctxmode.evaluation.scoring import Key
+from ctxmode.jsonfile import Node
+from ctxmode.manager import ContextManager
+from ctxmode.transcripts import Conversation
+
+MEASURES = {
+    "routing": "turns routed right",
+    "switches": "switches routed right",
+    "facts": "own scene's facts kept",
+    "other_facts": "other scenes' facts seen",
+    "pinned": "rules pinned",
+    "no_false_pin": "non-rules left unpinned",
+    "rules": "rules kept in later turns",
+    "evidence": "evidence recalled",
+    "identifiers": "reused identifiers at hand",
+}
+
+
+class _Worst(NamedTuple):
+    conversation: str
+    message: int | None  # counted from 1; None for a probe
+    text: str
+    misses: list[str]
+    node: Node
+
+
+class _Tally:
+    """One column of a report."""
+
+    def __init__(self, kind: str, priced: bool) -> None:
+        self.kind, self.bill = kind, Bill(priced=priced)
+        self.right, self.total = Counter[str](), Counter[str]()
+        self.confusion: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self.worst: list[_Worst] = []  # of each conversation
+
+    def add(self, conversation: Conversation, requests: Sequence[Request], setup: Setup) -> None:
+        key, entries, worst = Key(conversation), conversation.entries, None
+        self.bill.new_conversation()
+        for request in requests:
+            checks = key.check(request)
+            self.total.update(check.measure for check in checks)
+            self.right.update(check.measure for check in checks if check.holds)
+            if not request.probe:
+                self._count_turn(request, conversation, setup)
+            misses = list(dict.fromkeys(check.miss for check in checks if check.miss and not check.holds))
+            if len(misses) > (len(worst.misses) if worst else 0):
+                if request.probe:
+                    worst = _Worst(conversation.id, None, request.probe.question, misses, conversation.node)
+                else:
+                    message, _, node = entries[request.position]
+                    worst = _Worst(conversation.id, request.position + 1, text_of(message), misses, node)
+        self.worst += [worst] if worst else []
+
+    def _count_turn(self, request: Request, conversation: Conversation, setup: Setup) -> None:
+        (message, labels, _), *following = conversation.entries[request.position : request.position + 2]
+        output = sum(setup.tokens(each.message) for each in following if each.message["role"] == "assistant")
+        self.bill.add(request, setup, output)
+        if request.scene and labels.scene and message["role"] == "user":
+            self.confusion[request.scene if request.scene in labels.other_scenes else labels.scene][request.scene] += 1
+
+    def data(self, listed: int) -> dict[str, Any]:
+        return {
+            "kind": self.kind,
+            "measures": {
+                name: {"share": self.right[name] / self.total[name], "count": self.right[name], "of": self.total[name]}
+                for name in MEASURES
+                if self.total[name]
+            },
+            **self.bill.data(),
+            "confusion": {label: dict(routed) for label, routed in sorted(self.confusion.items())},
+            "worst": [
+                {key: value for key, value in each._asdict().items() if key != "node"} | {"where": each.node.where}
+                for each in heapq.nlargest(listed, self.worst, key=lambda each: len(each.misses))
+            ],
+        }
+
+
+class Report:
+    """Plays conversations under managers by name, and under one plain window for each budget among them.
+
+    With ``priced``, costs are also worked out in dollars, which takes the "prices" extra.
+    """
+
+    def __init__(self, managers: Mapping[str, ContextManager], *, priced: bool = False) -> None:
+        self._managers, self._conversations = managers, 0
+        self._tallies = {name: _Tally("config", priced) for name in managers}
+        self._windows: dict[str, tuple[str, _Tally]] = {}  # each with the name of the manager that it stands beside
+        for name, manager in managers.items():
+            self._windows.setdefault(f"window {Window.budget(manager.setup)}", (name, _Tally("window", priced)))
+
+    def add(self, conversation: Conversation) -> None:
+        self._conversations += 1
+        for name, manager in self._managers.items():
+            requests = list(Managed(manager).requests(conversation))
+            self._tallies[name].add(conversation, requests, manager.setup)
+            for beside, tally in self._windows.values():
+                if beside == name:
+                    window = Window(manager.setup, conversation)
+                    tally.add(conversation, list(map(window.beside, requests)), manager.setup)
+
+    def data(self, worst: int = 5) -> dict[str, Any]:
+        """The figures as plain data, with each config's ``worst`` turns, at most one from a conversation."""
+        results = [{"name": name, **tally.data(worst)} for name, tally in self._tallies.items()]
+        results += [{"name": name, **tally.data(0)} for name, (_, tally) in self._windows.items()]
+        return {"conversations": self._conversations, "results": results}

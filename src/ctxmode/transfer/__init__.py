@@ -1,0 +1,65 @@
+"""Moving sessions into a store and out of it."""
+
+from collections.abc import Iterable, Iterator
+from os import PathLike
+
+import msgspec
+
+from ctxmode.jsonfile import read_nodes
+from ctxmode.manager import ContextManager
+from ctxmode.session import Session
+from ctxmode.transcripts import Conversation, conversations_in
+from ctxmode.transfer import cards, native
+from ctxmode.transfer.cards import Cards
+from ctxmode.transfer.files import write_private
+from ctxmode.transfer.logs import SessionLog, check_unused, exists, from_transcript, read_log, write_log
+
+__all__ = [
+    "Cards",
+    "Importable",
+    "SessionLog",
+    "all_sessions",
+    "check_unused",
+    "exists",
+    "export_lines",
+    "read_file",
+    "read_log",
+    "to_log",
+    "write_log",
+    "write_private",
+]
+
+Importable = SessionLog | Conversation | Cards
+"""One session as a file has it. Each kind has an ``id``."""
+
+
+def read_file(path: str | PathLike[str]) -> list[Importable]:
+    """The sessions of an export, of a transcript file or of a file of mode cards, all checked."""
+    nodes = read_nodes(path)
+    if native.is_export(nodes[0]):
+        return [*native.read(nodes)]
+    if len(nodes) == 1 and cards.is_cards(nodes[0]):
+        return [cards.read(nodes[0])]
+    return [*conversations_in(nodes)]
+
+
+def to_log(item: Importable, manager: ContextManager) -> SessionLog:
+    """The log that a manager would store for it. Nothing is stored yet."""
+    if isinstance(item, SessionLog):
+        return item
+    return cards.to_log(item, manager) if isinstance(item, Cards) else from_transcript(item, manager)
+
+
+def all_sessions(manager: ContextManager) -> Iterator[Session]:
+    """Every session of the manager's namespace, in order of id."""
+    after = None
+    while page := manager.sessions(after=after, limit=1000):
+        yield from (manager.session(each.id) for each in page)
+        after = page[-1].id
+
+
+def export_lines(sessions: Iterable[Session], *, transcripts: bool = False) -> Iterator[bytes]:
+    """The lines of an export: whole logs, or with ``transcripts`` the current branch's messages alone."""
+    if transcripts:
+        return (msgspec.json.encode({"id": session.id, "messages": session.history()}) for session in sessions)
+    return native.lines(log for log in map(read_log, sessions) if log.events)
