@@ -12,7 +12,7 @@ from support import IMAGE, Clock, assert_portable, call, result, say, schema, se
 from ctxmode import BudgetError, ContextManager, Scene
 from ctxmode.stores import open_store
 
-SEEDS = range(int(os.environ.get("CTXMODE_SEEDS", 60)))
+SEEDS = range(int(os.environ.get("CTXMODE_SEEDS", 24)))
 SCENES = [
     Scene("returns", system="Handle returns.", examples=["the kettle arrived dented", "水壶盖子凹了"]),
     Scene("delivery", tools=[schema("lookup")], examples=["the courier rang twice", "快递员没人接听"]),

@@ -25,7 +25,7 @@ def threaded(
 
     @functools.wraps(method)
     async def twin(self: Owner, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        call = functools.partial(getattr(self, method.__name__), *args, **kwargs)
+        call: Callable[[], Result] = functools.partial(getattr(self, method.__name__), *args, **kwargs)
         work = asyncio.get_running_loop().run_in_executor(self.executor, contextvars.copy_context().run, call)
         try:
             return await asyncio.shield(work)

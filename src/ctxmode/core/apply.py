@@ -11,6 +11,7 @@ from ctxmode.core.messages import text_of
 from ctxmode.core.state import Change, Correction, Recent, State, Thread, split
 
 _RECENT, _RECENT_CHARACTERS = 16, 1000
+_NO_QUESTION = {"role": "user", "content": ""}  # opens an exchange in which the user did not speak first
 _WAITING, _OPEN_CALLS, _EXPIRED, _DRAFTS = 64, 1024, 32, 32
 
 
@@ -75,7 +76,8 @@ def _counted(usage: e.Usage) -> int:
 
 
 def _open_exchange(thread: Thread, said: e.Said) -> Thread:
-    new, last, change = Exchange(said.seq, (said,)), thread.exchanges[-1:], thread.change
+    blank = () if said.role == "user" else (e.Said(said.thread, said.seq, _NO_QUESTION, 0, seq=-said.seq),)
+    new, last, change = Exchange(said.seq, (*blank, said)), thread.exchanges[-1:], thread.change
     if last and not last[0].rounds and thread.turn and thread.turn.seq > last[0].seq:
         change = change or Change("missing reply")
     return replace(

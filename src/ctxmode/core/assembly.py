@@ -1,9 +1,10 @@
 """What the triggers, the fold and the notes all need to know about the request being put together."""
 
 from functools import cached_property
+from itertools import takewhile
 
 from ctxmode.core import blocks, knowledge, slots
-from ctxmode.core.events import Block, Pinned
+from ctxmode.core.events import Block, Folded, Pinned, Said
 from ctxmode.core.intake import Filing
 from ctxmode.core.labels import Labels
 from ctxmode.core.messages import escape, text_of
@@ -59,6 +60,17 @@ class Assembly:
         sources = [source for source in (self.ask.knowledge, own if callable(own) else ()) if source]
         found = (read_knowledge(each(self.scene.name, self.text) if callable(each) else each) for each in sources)
         return tuple(text for texts in found for text in texts)
+
+    @cached_property
+    def stranded(self) -> list[Said]:
+        """Tool results that have just come for calls that were folded away meanwhile."""
+        if not self.filing.continues or self.thread.complete:
+            return []
+        new = list(takewhile(lambda event: not isinstance(event, Folded), reversed(self.step.events)))
+        results = [e for e in new if isinstance(e, Said) and e.role == "tool" and e.thread == self.name]
+        asked = {said.exchange for said in results}
+        sent = {said.seq for exchange in self.thread.exchanges if exchange.seq in asked for said in exchange.replies}
+        return [said for said in results if said.seq not in sent]
 
     @cached_property
     def limit(self) -> int:

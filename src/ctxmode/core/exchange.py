@@ -42,6 +42,11 @@ class Exchange(Struct, frozen=True, omit_defaults=True, dict=True):
         return rounds
 
     @property
+    def replies(self) -> list[Said]:
+        """The messages of its rounds."""
+        return [said for reply, results in self.rounds for said in (reply, *results) if said]
+
+    @property
     def answered(self) -> bool:
         """Whether it ends in a reply that calls no tool."""
         return bool(self.rounds) and not self.rounds[-1][1]

@@ -115,7 +115,8 @@ def _summarize(
 ) -> tuple[tuple[Line, ...], tuple[Line, ...]]:
     """The summary and the record of calls. Both keep their full size even while less of them can be shown."""
     thread, count, room = request.thread, request.setup.count, max(room, (request.limit - request.fixed) // 2)
-    record = calls.record(thread.calls, trim.calls, int(_CALLS * room), count, request.labels)
+    late = [(said, {"type": said.body.get("name") or said.body["tool_call_id"]}, said) for said in request.stranded]
+    record = calls.record(thread.calls, [*trim.calls, *late], int(_CALLS * room), count, request.labels)
     previous = [line for line in thread.summary if line.seq not in trim.kept or line.section == "constraints"]
     for pin in demoted:
         text = " ".join(pin.text.split())
@@ -132,7 +133,7 @@ def _history_sections(
     """As much of the record of calls, a model's draft and the summary as there is room for."""
     thread, sections = request.thread, []
     if request.mode.history == "last_turns":
-        since = min(trim.kept)
+        since = min(map(abs, trim.kept))
         summary, record = (), [line for line in record if line.seq >= since]
     elif thread.drafts:
         draft = thread.drafts[-1]

@@ -10,6 +10,7 @@ from ctxmode.core.exchange import Exchange
 from ctxmode.core.labels import Labels, labels_for
 from ctxmode.understand.summary import Line
 
+_TRUSTED = 0.97  # of the budget, where the provider's count is only predicted
 NO_FRAME = Frame(system="", tools=(), tokens=0, budget=0, gap=0, counter=0, layout=0)
 
 
@@ -51,7 +52,9 @@ class Correction(Value, frozen=True):
 
     def ours(self, theirs: int) -> int:
         """The largest count of ours that stays within ``theirs``."""
-        return min(theirs, int(self.latest.counted + (theirs - self.latest.input) / self.slope))
+        if self.latest.input <= self.latest.counted:
+            return theirs
+        return min(theirs, int(self.latest.counted + (_TRUSTED * theirs - self.latest.input) / self.slope))
 
 
 class Thread(Value, frozen=True):

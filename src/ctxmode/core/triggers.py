@@ -39,6 +39,8 @@ def fold_cause(request: Assembly, before: Frame, notes: int) -> str:
         return "mode"
     if thread.size + notes > request.limit:
         return "budget"
+    if request.stranded:
+        return "late result"
     if before.layout != thread.frame.layout and before.budget:
         recounted = before.counter != thread.frame.counter
         if recounted or (not thread.complete and restorable(request)):

@@ -36,6 +36,10 @@ class Trim:
         for exchange in self._earlier[:start]:
             self._drop_exchange(exchange)
         self._earlier = self._earlier[start:]
+        for exchange in (*self._earlier, self._current):
+            if len(exchange.replies) < len(exchange.messages) - 1:  # blank replies, and results without a call
+                sent = {said.seq for said in exchange.replies}
+                self._drop(said for said in exchange.messages[1:] if said.seq not in sent)
 
     def thin(self, target: int) -> None:
         """Approach the target by giving up, oldest first: tool output, earlier tool steps, exchanges, current steps."""
@@ -63,7 +67,6 @@ class Trim:
         if self.tokens <= target:
             return
         first = self._current.messages[0]
-        self._drop(said for said in self._current.messages[1:] if said.seq not in self._sent(self._current))
         newest = sum(min(said.tokens, SMALLEST) for said in self._essentials() if said is not first)
         newest += self._setup.gap * self._current.gaps
         if first.tokens + newest > room:
@@ -102,10 +105,6 @@ class Trim:
     def _essentials(self) -> list[Said]:
         newest = [said for reply, results in self._current.rounds[-1:] for said in (reply, *results) if said]
         return [self._current.messages[0], *newest]
-
-    @staticmethod
-    def _sent(exchange: Exchange) -> set[int]:
-        return {said.seq for reply, results in exchange.rounds for said in (reply, *results) if said}
 
     def _swap(self, said: Said) -> None:
         self.tokens += said.tokens - self.kept[said.seq].tokens

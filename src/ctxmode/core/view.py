@@ -66,7 +66,7 @@ def _slots(state: State, name: str, now: float) -> dict[str, Any]:
             {"summary": x.text, "section": x.section}
             for x in sorted(thread.summary + thread.calls, key=lambda x: x.seq)
         ),
-        *deep_copy([said.body for said in thread.messages()]),
+        *deep_copy([said.body for said in thread.messages() if said.seq > 0]),
     ]
     content: dict[str, Any] = {
         "identity": {pin.key: pin.text for pin in live if pin.slot == "identity"},
