@@ -15,7 +15,7 @@ CHAT_FIELDS = {
     "developer": {"name"},
     "user": {"name"},
     "tool": {"tool_call_id", "name"},
-    "assistant": {"name", "tool_calls", "refusal", "audio", "function_call", "reasoning_content", "reasoning"},
+    "assistant": {"name", "tool_calls", "refusal", "audio", "annotations", "reasoning_content", "reasoning"},
 }
 CHAT_PARTS = {"user": ("text", "image_url", "file", "input_audio"), "assistant": ("text", "refusal")}
 BLOCK_FIELDS = {

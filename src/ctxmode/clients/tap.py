@@ -3,7 +3,8 @@
 The caller keeps the SDK's own object. Only its ``_iterator``, which both SDKs read every event from, is replaced.
 """
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing
 from itertools import chain, islice
 from typing import Any
 
@@ -87,12 +88,13 @@ def _listen(events: Iterator[Any], call: Call) -> Iterator[Any]:
     yield from gate.rest()
 
 
-async def _alisten(events: AsyncIterator[Any], call: Call) -> AsyncIterator[Any]:
+async def _alisten(events: AsyncGenerator[Any, None], call: Call) -> AsyncGenerator[Any, None]:
     gate = _Gate(call)
     try:
-        async for event in events:
-            for passed in gate.take(event):
-                yield passed
+        async with aclosing(events):
+            async for event in events:
+                for passed in gate.take(event):
+                    yield passed
     except Exception as error:
         gate.error = error
     if gate.overflowed and await call.ashrink():
@@ -102,8 +104,9 @@ async def _alisten(events: AsyncIterator[Any], call: Call) -> AsyncIterator[Any]
         yield passed
 
 
-async def _achain(first: Any, rest: AsyncIterator[Any]) -> AsyncIterator[Any]:
-    if first is not None:
-        yield first
-    async for event in rest:
-        yield event
+async def _achain(first: Any, rest: AsyncGenerator[Any, None]) -> AsyncGenerator[Any, None]:
+    async with aclosing(rest):
+        if first is not None:
+            yield first
+        async for event in rest:
+            yield event

@@ -67,7 +67,9 @@ def to_anthropic(out: Outgoing) -> Json:
     paired = _paired_server_calls(out.messages)
     for index, message in enumerate(out.messages):
         role = message["role"]
-        if role == "assistant":
+        if len(message) == 2 and type(text := message.get("content")) is str and text.strip():
+            blocks = [text_part(text)]
+        elif role == "assistant":
             blocks = _assistant_blocks(message, out.model, index < out.rewritten, paired)
         elif role == "tool":
             role, blocks = "user", [_result_block(message)]
@@ -101,8 +103,9 @@ def _paired_server_calls(messages: list[Json]) -> set[str]:
     pending: set[str] = set()
     for message in messages:
         if message["role"] != "tool":
-            layout = layout_of(message, _FIELD)
-            pending = {entry["id"] for entry in layout if entry["type"] in _SERVER_CALLS}
+            pending = set()
+        if layout := layout_of(message, _FIELD):
+            pending = {entry.get("id", "") for entry in layout if entry["type"] in _SERVER_CALLS}
             called |= pending
             answered.update(entry["tool_use_id"] for entry in layout if "tool_use_id" in entry)
     return (called & answered) | pending
@@ -112,7 +115,7 @@ def _assistant_blocks(message: Json, model: str | None, stale: bool, paired: set
     calls = [_call_block(call) for call in message.get("tool_calls") or ()]
     layout = layout_of(message, _FIELD)
     if not layout:
-        return [*anthropic_blocks(message.get("content") or message.get("refusal")), *calls]
+        return [*anthropic_blocks(message.get("content") or text_of(message)), *calls]
     text, intact = words_of(message, layout)
     thinks = _keeps_thinking(layout, model, stale)
     blocks: list[Json] = []
@@ -120,7 +123,7 @@ def _assistant_blocks(message: Json, model: str | None, stale: bool, paired: set
         kind = entry["type"]
         if "call" in entry:
             blocks.append(without(entry, "call") | calls.pop(0))
-        elif kind == "text":
+        elif "span" in entry:
             if intact and (words := text[slice(*entry["span"])]).strip():
                 blocks.append(_text_block(entry, words, stale))
         elif kind in _THINKING:

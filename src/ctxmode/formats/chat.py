@@ -40,7 +40,7 @@ def to_chat(out: Outgoing) -> list[Json]:
     if attached:
         messages = _with_attachments(messages, attached)
     if (rules := rules_for(out.model)) != _ORDINARY:
-        _comply(messages, rules)
+        _comply(messages, unusual, rules)
     return messages
 
 
@@ -69,15 +69,17 @@ def _with_attachments(messages: list[Json], attached: dict[int, list[Json]]) -> 
         if id(message) in attached:
             waiting += (text_part("[attached to a tool result above]"), *attached[id(message)])
         if waiting and following.get("role") != "tool":
-            sent.append({"role": "user", "content": waiting})
+            if following.get("role") == "user":
+                following["content"] = [*waiting, *listed(following["content"])]
+            else:
+                sent.append({"role": "user", "content": waiting})
             waiting = []
     return sent
 
 
-def _comply(messages: list[Json], rules: Rules) -> None:
+def _comply(messages: list[Json], unusual: list[Json], rules: Rules) -> None:
     if rules.longest_id:
-        calling = [message for message in messages if len(message) > 2 or "tool_calls" in message]
-        mend_ids(calling, re.compile(f".{{1,{rules.longest_id}}}"))
+        mend_ids(unusual, re.compile(f".{{1,{rules.longest_id}}}"))
     if rules.needs_reasoning_content:
         for message in messages:
             if message["role"] == "assistant" and message.get("reasoning_content") is None:

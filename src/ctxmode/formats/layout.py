@@ -1,6 +1,7 @@
 """Taking a reply's blocks apart into text, calls and their order, and finding that order again."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from ctxmode.formats.parts import text_of
 from ctxmode.formats.shapes import Json
@@ -47,11 +48,28 @@ def function_call(call_id: str, name: str, arguments: str) -> Json:
 
 
 def layout_of(message: Json, field: str) -> list[Json]:
-    """The message's layout, or none if it does not match the message's calls."""
+    """The message's layout, or none if it is damaged or does not match the message's calls."""
     layout = message.get(field)
-    if not isinstance(layout, list) or not all(isinstance(entry, dict) and "type" in entry for entry in layout):
+    if not isinstance(layout, list) or not all(map(_is_sound, layout)):
         return []
     return layout if sum("call" in entry for entry in layout) == len(message.get("tool_calls") or ()) else []
+
+
+def _is_sound(entry: Any) -> bool:
+    """Callers can send these fields too, and one bad message must not make every later request fail."""
+    match entry:
+        case {"type": "message" | "text", "call": _}:
+            return False
+        case {"type": str(), "span": [int(), int()]}:
+            citations = entry.get("citations", [])
+            return isinstance(citations, list) and all(isinstance(citation, dict) for citation in citations)
+        case {"type": "message", "content": list(parts)}:
+            return "span" not in entry and all(_is_sound(part) and "span" in part for part in parts)
+        case {"type": "message" | "text"} | {"span": _}:
+            return False
+        case {"type": str()}:
+            return all(isinstance(entry.get(key, ""), str) for key in ("id", "call_id", "tool_use_id", "name"))
+    return False
 
 
 def words_of(message: Json, layout: list[Json]) -> tuple[str, bool]:

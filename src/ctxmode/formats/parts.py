@@ -55,7 +55,10 @@ def text_of(message: Json) -> str:
     content = message.get("content") or message.get("refusal") or ""
     if isinstance(content, str):
         return content
-    return "\n\n".join(part[part["type"]] for part in content if part["type"] in ("text", "refusal"))
+    if not isinstance(content, list):
+        return ""
+    spoken = (part for part in content if part["type"] in ("text", "refusal"))
+    return "\n\n".join(part["text"] if part["type"] == "text" else _described(part) for part in spoken)
 
 
 def origin(part: Json) -> str | None:
@@ -125,8 +128,9 @@ def _media(part: Json) -> _Media | None:
         case {"type": "image_url" | "input_image", "image_url": str(url)}:
             return _Media(True, url, detail=part.get("detail"))
         case {"type": "file", "file": dict(file)} | ({"type": "input_file"} as file):
+            file = {key: value for key, value in file.items() if isinstance(value, str)}
             data = file.get("file_data")
-            if isinstance(data, str) and not data.startswith("data:"):
+            if data and not data.startswith("data:"):
                 data = f"data:application/pdf;base64,{data}"
             return _Media(False, data or file.get("file_url"), file.get("file_id"), file.get("filename"))
         case {"source": {"type": "base64", "media_type": str(media_type), "data": str(data)}}:
@@ -150,7 +154,9 @@ def _described(part: Json) -> str:
             | {"type": "search_result", "content": words}
             | {"type": "refusal", "refusal": words}
         ):
-            lines = (part.get("title"), part.get("source"), part.get("context"), text_of({"content": words}))
+            blocks = words if isinstance(words, list) else [{"text": words}]
+            texts = (block.get("text") for block in blocks if isinstance(block, dict))
+            lines = (part.get("title"), part.get("source"), part.get("context"), *texts)
             return "\n".join(line for line in lines if isinstance(line, str))
     media = _media(part)
     address = f": {media.url}" if media and media.url and not media.url.startswith("data:") else ""

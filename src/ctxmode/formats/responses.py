@@ -116,9 +116,11 @@ def to_responses(out: Outgoing) -> Json:
     items: list[Json] = []
     asked: dict[str, str] = {}  # the type of each call, which decides that of its result
     for message in out.messages:
-        if message["role"] == "assistant":
+        if len(message) == 2 and type(message.get("content")) is str and message["role"] in ("user", "assistant"):
+            items.append(message)
+        elif message["role"] == "assistant":
             reply = _replayed(message, results, takes_reasoning) or _retold(message)
-            asked |= {item.get("call_id") or item.get("id", ""): item["type"] for item in reply if "type" in item}
+            asked |= {str(item.get("call_id") or item.get("id")): item["type"] for item in reply if "type" in item}
             items += reply
         elif message["role"] == "tool":
             items.append(_result_item(message, asked.get(message["tool_call_id"], "function_call")))
@@ -152,7 +154,7 @@ def _replayed(message: Json, results: dict[str, Json], takes_reasoning: bool) ->
             items.append(without(entry, "call") | _call_item(next(calls)))
         else:
             call = next(calls)
-            fields = as_object(call["function"]["arguments"])
+            fields = as_object(carried(call, "function").get("arguments", ""))
             if fields is None or (call["id"] in results and not _built_in_result(results[call["id"]], entry["type"])):
                 return []
             items.append(fields | without(entry, "call") | {_BUILT_IN[entry["type"]][0]: call["id"]})

@@ -54,7 +54,10 @@ def plain(value: Any) -> Any:
 
 def without(data: Json, *keys: str) -> Json:
     """A copy without these keys."""
-    return {key: value for key, value in data.items() if key not in keys}
+    rest = dict.copy(data)
+    for key in keys:
+        rest.pop(key, None)
+    return rest
 
 
 def only(data: Json, *keys: str) -> Json:
