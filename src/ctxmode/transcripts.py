@@ -1,5 +1,6 @@
 """Recorded conversations: reading them from files, with their labels, and playing them through a session."""
 
+import re
 from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
@@ -17,6 +18,7 @@ from ctxmode.session import Session
 from ctxmode.turn import Turn
 
 Shape = TypeVar("Shape")
+_YEAR_FIRST = re.compile(r"^(\d{4})[/.](\d\d?)[/.](\d\d?)")  # with the year last, day and month would be a guess
 _SHAPES = 'Give a list of messages with "role" and "content", or an object with such a list under "messages".'
 
 
@@ -152,6 +154,8 @@ def read_entry(node: Node) -> list[Entry]:
     labels = shaped(node, Labels, {key: message.pop(key) for key in Labels.__struct_fields__ if key in message})
     if labels.time not in (None, ""):
         message.setdefault("timestamp", labels.time)
+    if isinstance(stamp := message.get("timestamp"), str):
+        message["timestamp"] = _YEAR_FIRST.sub(lambda date: f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}", stamp)
     try:
         return [Entry(each, labels, node) for each in read_messages(message)]
     except CtxmodeError as error:

@@ -14,7 +14,7 @@ from ctxmode.turn import Turn
 
 _SHRINKS = 3
 COMMANDS = {
-    "/scene": ("[NAME]", "list the scenes, or stay in one; /scene auto lets the router choose again"),
+    "/scene": ("[NAME]", "list the scenes, or stay in one until /scene auto"),
     "/pins": ("", "list the pins"),
     "/pin": ("TEXT", "keep a constraint in every request"),
     "/unpin": ("KEY", "withdraw a pin"),

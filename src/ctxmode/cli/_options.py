@@ -2,11 +2,12 @@
 
 import argparse
 import os
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
 from ctxmode.config import read_toml
-from ctxmode.errors import CtxmodeError
+from ctxmode.errors import CtxmodeError, StoreError
 from ctxmode.manager import ContextManager
 from ctxmode.stores import open_store
 
@@ -68,11 +69,13 @@ def open_manager(
     overrides |= {key: value for key in ("max_tokens", "namespace") if (value := getattr(args, key, None)) is not None}
     values = (read_toml(args.config) if getattr(args, "config", None) else {}) | overrides
     values.pop("store", None)
-    if create:
-        return ContextManager(target, **values)
-    opened = open_store(target, create=False)
-    try:
-        return ContextManager(opened, **values)
-    except BaseException:
-        opened.close()
-        raise
+    with ExitStack() as unless_it_opens:
+        opened = target if create else unless_it_opens.enter_context(closing(open_store(target, create=False)))
+        try:
+            manager = ContextManager(opened, **values)
+        except CtxmodeError as error:
+            if isinstance(error, StoreError) or not getattr(args, "config", None):
+                raise
+            raise type(error)(f"With {args.config}: {error}") from None
+        unless_it_opens.pop_all()
+    return manager

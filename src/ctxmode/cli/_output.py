@@ -72,7 +72,7 @@ def columns() -> int:
 
 def fitted(rows: Sequence[Sequence[object]]) -> str:
     """A table whose last column is cut to the terminal's width."""
-    room = max(columns() - max(map(width, table([[*row[:-1], "x"] for row in rows]).split("\n"))), 24)
+    room = max(columns() - max(map(width, table([[*row[:-1], "x"] for row in rows]).split("\n"))), 16)
     return table([[*row[:-1], clip(str(row[-1]), room)] for row in rows])
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ctxmode.cli._output import fitted
+from ctxmode.cli._output import columns, fitted
 from ctxmode.core.messages import Message, calls_of, text_of
 from ctxmode.core.state import joined
 
 Row = Mapping[str, Any]
 """A turn's report, with its number under ``turn`` and its newest message under ``text``."""
 
+_WIDE = 110  # columns; with fewer, what happened shares the message's column
 WORDS = {
     "heading": "turn|scene|mode|tokens|what happened|message",
     "opened": "new scene",
@@ -61,7 +62,10 @@ def turn_table(rows: Sequence[Row], words: Mapping[str, str] = WORDS, last: int 
         [row["turn"], thread(row), row["mode"], row["tokens"], happened, row["text"]]
         for row, happened in zip(rows, happenings(rows, words), strict=True)
     ]
-    return fitted([words["heading"].split("|"), *lines[-(last or 0) :]])
+    lines = [words["heading"].split("|"), *lines[-(last or 0) :]]
+    if columns() < _WIDE:
+        lines = [[*start, f"[{happened}] {text}" if happened else text] for *start, happened, text in lines]
+    return fitted(lines)
 
 
 def request_text(messages: Iterable[Message]) -> str:

@@ -1,4 +1,4 @@
-"""Play a short shop conversation, and show what the model would see.
+"""Play a shop conversation, and show what the model sees.
 
 It needs no key and no network: the replies are scripted, and everything else is the real engine.
 """
