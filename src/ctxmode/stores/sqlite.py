@@ -2,37 +2,44 @@
 
 import os
 from collections.abc import Sequence
+from itertools import pairwise
 from sqlite3 import Connection
 
 from ctxmode.errors import StoreError
+from ctxmode.stores import sqlite_blocks as blocks
 from ctxmode.stores.base import Claimed, Conflict, Listing, Snapshot, Stored, Version
 from ctxmode.stores.common import TIMEOUT, check_commit, decode, digest, encode_key, key_range, resumes
 from ctxmode.stores.sqlite_file import Busy, SQLiteFile
 
-# A record's id is its log's id * 2**32 + its position. A log's length and time come from its last record, so a
-# commit usually changes one page.
+# Log n keeps its records end to end in block stream n, and its snapshot in stream -n. A record's id is
+# n * 2**32 + its position, and `stop` is where it ends in the stream. The last record gives the log's length and time.
 _TABLES = (
     "CREATE TABLE logs (id INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE, epoch TEXT NOT NULL)",
-    "CREATE TABLE records (id INTEGER PRIMARY KEY, time REAL NOT NULL, body BLOB NOT NULL)",
-    "CREATE TABLE snapshots (log INTEGER PRIMARY KEY, position INTEGER NOT NULL, body BLOB NOT NULL)",
+    "CREATE TABLE records (id INTEGER PRIMARY KEY, stop INTEGER NOT NULL, time REAL NOT NULL)",
+    "CREATE TABLE snapshots (log INTEGER PRIMARY KEY, position INTEGER NOT NULL, size INTEGER NOT NULL)",
     "CREATE TABLE claims (log INTEGER, digest BLOB, PRIMARY KEY (log, digest)) WITHOUT ROWID",
+    blocks.TABLE,
 )
-_LAST = "(SELECT max(id) FROM records WHERE id < (logs.id + 1) << 32)"
-_FIND = f"SELECT id, epoch, ({_LAST} & 0xFFFFFFFF) + 1 FROM logs WHERE key = ?"
-_LIST = f"""SELECT key, epoch, (records.id & 0xFFFFFFFF) + 1, time FROM logs CROSS JOIN records ON records.id = {_LAST}
-    WHERE key >= ? AND key < ? ORDER BY key LIMIT ?"""
+_LOGS = "logs CROSS JOIN records ON records.id = (SELECT max(id) FROM records WHERE id < (logs.id + 1) << 32)"
+_VERSION = "epoch, (records.id & 0xFFFFFFFF) + 1"
+_FIND = f"SELECT logs.id, {_VERSION}, stop FROM {_LOGS} WHERE key = ?"
+_LIST = f"SELECT key, {_VERSION}, time FROM {_LOGS} WHERE key >= ? AND key < ? ORDER BY key LIMIT ?"
 
 
-def _find(db: Connection, key: bytes) -> tuple[int, Version | None]:
+def _find(db: Connection, key: bytes) -> tuple[int, Version | None, int]:
+    """A log's id, version and size in bytes."""
     row = db.execute(_FIND, (key,)).fetchone()
-    return (row[0], Version(row[1], row[2])) if row else (0, None)
+    return (row[0], Version(row[1], row[2]), row[3]) if row else (0, None, 0)
 
 
 def _records(db: Connection, log: int, start: int, stop: int) -> list[bytes]:
-    rows = db.execute(
-        "SELECT body FROM records WHERE id >= ? AND id < ? ORDER BY id", ((log << 32) + start, (log << 32) + stop)
-    )
-    return [body for (body,) in rows]
+    if start >= stop:
+        return []
+    ids = (log << 32) + start - 1, (log << 32) + stop
+    edges = [edge for (edge,) in db.execute("SELECT stop FROM records WHERE id >= ? AND id < ? ORDER BY id", ids)]
+    first = edges.pop(0) if start else 0
+    data = blocks.read(db, log, first, edges[-1])
+    return [data[left - first : right - first] for left, right in pairwise([first, *edges])]
 
 
 def _empty_wal(db: Connection) -> None:
@@ -48,22 +55,22 @@ class SQLiteStore:
 
     def load(self, key: str, since: Version | None = None) -> Stored | None:
         def work(db: Connection) -> Stored | None:
-            log, version = _find(db, encode_key(key))
+            log, version, _ = _find(db, encode_key(key))
             if version is None:
                 return None
-            row = db.execute("SELECT position FROM snapshots WHERE log = ?", (log,)).fetchone()
+            row = db.execute("SELECT position, size FROM snapshots WHERE log = ?", (log,)).fetchone()
             start, snapshot = row[0] if row else 0, None
             if since and resumes(since, version, start):
                 start = since.length
             elif row:
-                snapshot = Snapshot(start, db.execute("SELECT body FROM snapshots WHERE log = ?", (log,)).fetchone()[0])
+                snapshot = Snapshot(start, blocks.read(db, -log, 0, row[1]))
             return Stored(version, snapshot, _records(db, log, start, version.length))
 
         return self._file.run(work, "BEGIN")
 
     def read(self, key: str, epoch: str, start: int, stop: int) -> list[bytes]:
         def work(db: Connection) -> list[bytes]:
-            log, version = _find(db, encode_key(key))
+            log, version, _ = _find(db, encode_key(key))
             if version is None or version.epoch != epoch:
                 raise Conflict
             return _records(db, log, start, min(stop, version.length))
@@ -85,7 +92,7 @@ class SQLiteStore:
         name = encode_key(key)
 
         def work(db: Connection) -> None:
-            log, version = _find(db, name)
+            log, version, size = _find(db, name)
             if version is None and expected.length == 0:
                 log = db.execute("INSERT INTO logs VALUES (NULL, ?, ?)", (name, expected.epoch)).lastrowid or 0
             elif version != expected:
@@ -95,19 +102,26 @@ class SQLiteStore:
                 if not added.rowcount:
                     raise Claimed
             first = (log << 32) + expected.length
-            db.executemany("INSERT INTO records VALUES (?, ?, ?)", [(i, now, r) for i, r in enumerate(records, first)])
+            blocks.append(db, log, size, b"".join(records))
+            for number, record in enumerate(records, first):
+                size += len(record)
+                db.execute("INSERT INTO records VALUES (?, ?, ?)", (number, size, now))
             if not records:
                 db.execute("UPDATE records SET time = ? WHERE id = ?", (now, first - 1))
             if snapshot:
-                db.execute("REPLACE INTO snapshots VALUES (?, ?, ?)", (log, *snapshot))
+                blocks.erase(db, -log)
+                blocks.append(db, -log, 0, snapshot.body)
+                db.execute("REPLACE INTO snapshots VALUES (?, ?, ?)", (log, snapshot.position, len(snapshot.body)))
 
         self._file.run(work, "BEGIN IMMEDIATE", durable=durable)
 
     def delete(self, key: str, expected: Version | None = None) -> bool:
         def work(db: Connection) -> bool:
-            log, version = _find(db, encode_key(key))
+            log, version, _ = _find(db, encode_key(key))
             if version is None or expected not in (None, version):
                 return False
+            blocks.erase(db, log)
+            blocks.erase(db, -log)
             db.execute("DELETE FROM records WHERE id >= ? AND id < ?", (log << 32, (log + 1) << 32))
             db.execute("DELETE FROM snapshots WHERE log = ?", (log,))
             db.execute("DELETE FROM claims WHERE log = ?", (log,))

@@ -11,6 +11,7 @@ from typing import TypeVar
 from ctxmode.errors import StoreError
 from ctxmode.stores import forks
 from ctxmode.stores.common import check_schema, closed, pauses
+from ctxmode.stores.sqlite_blocks import PAGE
 
 T = TypeVar("T")
 
@@ -120,6 +121,7 @@ class SQLiteFile:
         return False
 
     def _set_up(self, db: sqlite3.Connection) -> None:
+        db.execute(f"PRAGMA page_size = {PAGE}")
         with db:
             db.execute("BEGIN IMMEDIATE")
             if not self._is_ours(db):  # another process may have been quicker

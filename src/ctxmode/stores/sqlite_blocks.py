@@ -1,0 +1,39 @@
+"""Byte streams in SQLite that can really be erased.
+
+When SQLite moves rows between pages it can leave old copies in the unused part of a page, even with
+`secure_delete`, and these outlive the row. So text is kept only in blocks that fill a page each: such a page has no
+unused part, and is zeroed when its block goes.
+"""
+
+from sqlite3 import Connection
+
+PAGE = 1024
+BLOCK = PAGE - 40  # the most that SQLite keeps on the page itself
+
+# A block's id is its stream * 2**32 + its number in the stream.
+TABLE = "CREATE TABLE blocks (id INTEGER PRIMARY KEY, data BLOB NOT NULL)"
+
+
+def append(db: Connection, stream: int, size: int, data: bytes) -> None:
+    """Add `data` to a stream that now has `size` bytes."""
+    block, used = divmod((stream << 32) * BLOCK + size, BLOCK)
+    if used:
+        (last,) = db.execute("SELECT data FROM blocks WHERE id = ?", (block,)).fetchone()
+        filled = (last[:used] + data[: BLOCK - used]).ljust(BLOCK, b"\0")
+        db.execute("UPDATE blocks SET data = ? WHERE id = ?", (filled, block))
+        block, data = block + 1, data[BLOCK - used :]
+    if data:
+        pieces = (data[at : at + BLOCK].ljust(BLOCK, b"\0") for at in range(0, len(data), BLOCK))
+        db.executemany("INSERT INTO blocks VALUES (?, ?)", enumerate(pieces, block))
+
+
+def read(db: Connection, stream: int, start: int, stop: int) -> bytes:
+    """Bytes `start` to `stop - 1` of a stream."""
+    first, skip = divmod((stream << 32) * BLOCK + start, BLOCK)
+    last = (stream << 32) + (stop - 1) // BLOCK
+    rows = db.execute("SELECT data FROM blocks WHERE id BETWEEN ? AND ? ORDER BY id", (first, last))
+    return b"".join([data for (data,) in rows])[skip : skip + stop - start]
+
+
+def erase(db: Connection, stream: int) -> None:
+    db.execute("DELETE FROM blocks WHERE id >= ? AND id < ?", (stream << 32, (stream + 1) << 32))
