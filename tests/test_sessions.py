@@ -263,3 +263,13 @@ def test_a_cancelled_call_settles_before_it_raises(chat):
 
     asyncio.run(main())
     assert contents(chat) == ["Hello"]
+
+
+def test_no_lock_is_held_while_the_applications_functions_run():
+    cm, both_inside = ContextManager(":memory:"), threading.Barrier(2, timeout=10)
+
+    def ask(id):
+        return cm.session(id).prepare("Hi", knowledge=lambda scene, text: [f"Fact {both_inside.wait()}"])
+
+    with ThreadPoolExecutor(2) as pool:
+        assert all("Fact" in seen(turn) for turn in pool.map(ask, "ab"))

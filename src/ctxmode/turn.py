@@ -6,12 +6,12 @@ import logging
 import time
 from collections.abc import AsyncIterable, Mapping, Sequence
 from concurrent.futures import Executor
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ctxmode import formats, inputs
 from ctxmode.core import actions, view
 from ctxmode.core.events import Prepared, Usage
+from ctxmode.core.lazy import lazy
 from ctxmode.core.lookup import look_up
 from ctxmode.core.messages import Message, checked
 from ctxmode.core.replay import Replayer
@@ -54,12 +54,12 @@ class Turn:
     def __repr__(self) -> str:
         return f"Turn(id={self.id!r}, scene={self.scene!r}, mode={self.mode!r}, tokens={self.tokens})"
 
-    @cached_property
+    @lazy
     def messages(self) -> list[Message]:
         """Plain OpenAI chat messages. They are yours: changing them changes nothing stored."""
         return formats.to_chat(self._outgoing([]))
 
-    @cached_property
+    @lazy
     def tools(self) -> list[Message]:
         """The tool schemas that were counted, in OpenAI chat form."""
         return deep_copy(list(self._thread.frame.tools))

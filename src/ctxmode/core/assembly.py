@@ -1,12 +1,12 @@
 """What the triggers, the fold and the notes all need to know about the request being put together."""
 
-from functools import cached_property
 from itertools import takewhile
 
 from ctxmode.core import blocks, knowledge, slots
 from ctxmode.core.events import Block, Folded, Pinned, Said
 from ctxmode.core.intake import Filing
 from ctxmode.core.labels import Labels
+from ctxmode.core.lazy import lazy
 from ctxmode.core.messages import escape, text_of
 from ctxmode.core.modes import Mode
 from ctxmode.core.settings import read_knowledge
@@ -44,16 +44,16 @@ class Assembly:
     def pins(self) -> list[Pinned]:
         return slots.in_force(self.step.state, self.name, self.mode)
 
-    @cached_property
+    @lazy
     def labels(self) -> Labels:
         return self.step.state.labels()
 
-    @cached_property
+    @lazy
     def text(self) -> str:
         """What the user asked."""
         return text_of(self.thread.exchanges[-1].messages[0].body)
 
-    @cached_property
+    @lazy
     def given(self) -> tuple[str, ...]:
         """The knowledge that was retrieved for this message."""
         own = self.setup.knowledge(self.scene)
@@ -61,7 +61,7 @@ class Assembly:
         found = (read_knowledge(each(self.scene.name, self.text) if callable(each) else each) for each in sources)
         return tuple(text for texts in found for text in texts)
 
-    @cached_property
+    @lazy
     def stranded(self) -> list[Said]:
         """Tool results that have just come for calls that were folded away meanwhile."""
         if not self.filing.continues or self.thread.complete:
@@ -72,7 +72,7 @@ class Assembly:
         sent = {said.seq for exchange in self.thread.exchanges if exchange.seq in asked for said in exchange.replies}
         return [said for said in results if said.seq not in sent]
 
-    @cached_property
+    @lazy
     def limit(self) -> int:
         """The budget in our count. A correction from usage never leaves less than the fixed parts need."""
         thread = self.thread
@@ -81,7 +81,7 @@ class Assembly:
             limit if limit == thread.frame.budget else min(max(limit, self.fixed + 4 * SMALLEST), thread.frame.budget)
         )
 
-    @cached_property
+    @lazy
     def fixed(self) -> int:
         """The tokens of the application's own parts: prompt, tools, pins and note."""
         thread, count = self.thread, self.setup.count_often

@@ -1,12 +1,12 @@
 """An exchange, and the shape that makes any run of messages acceptable to the strictest provider."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
 from msgspec import Struct
 
 from ctxmode.core.events import Block, Said
 from ctxmode.core.labels import labels_for
+from ctxmode.core.lazy import lazy
 from ctxmode.core.messages import INSTRUCTING, Message, calls_of, is_blank, sendable, text_of
 
 Round = tuple[Said, list[Said | None]]
@@ -20,13 +20,13 @@ class Exchange(Struct, frozen=True, omit_defaults=True, dict=True):
     messages: tuple[Said, ...]
     notes: tuple[Block, ...] = ()
 
-    @cached_property
+    @lazy
     def question(self) -> Said | None:
         """None where the assistant spoke first."""
         first = self.messages[0]
         return first if first.role == "user" and not is_blank(first.body) else None
 
-    @cached_property
+    @lazy
     def rounds(self) -> list[Round]:
         """What is sent after the question. Blank replies and results without a call are not."""
         rounds: list[Round] = []
@@ -51,17 +51,17 @@ class Exchange(Struct, frozen=True, omit_defaults=True, dict=True):
         """Whether it ends in a reply that calls no tool."""
         return bool(self.rounds) and not self.rounds[-1][1]
 
-    @cached_property
+    @lazy
     def tokens(self) -> int:
         """Its messages and notes, without stand-ins."""
         return sum(said.tokens for said in self.messages) + sum(note.tokens for note in self.notes)
 
-    @cached_property
+    @lazy
     def gaps(self) -> int:
         """How many stand-in messages it needs."""
         return (self.question is None) + sum(results.count(None) for _, results in self.rounds)
 
-    @cached_property
+    @lazy
     def sent(self) -> list[Message]:
         """Its messages in portable shape, starting with a user message. Never changed in place."""
         question = sendable(self.question.body) if self.question else self.stand_in("no question", role="user")
@@ -74,7 +74,7 @@ class Exchange(Struct, frozen=True, omit_defaults=True, dict=True):
                     sent.append(self.stand_in("no result", role="tool", tool_call_id=call["id"]))
         return sent
 
-    @cached_property
+    @lazy
     def flat(self) -> bool:
         """Whether a shallow copy of each sent message is a whole copy."""
         return not any(isinstance(value, dict | list) for message in self.sent for value in message.values())

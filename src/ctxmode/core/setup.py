@@ -2,10 +2,11 @@
 
 import zlib
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Protocol
 
 from ctxmode.core.labels import CHINESE, ENGLISH
+from ctxmode.core.lazy import lazy
 from ctxmode.core.messages import FRAMING, Message, tokens_of
 from ctxmode.core.modes import ALIASES, AUTO
 from ctxmode.core.settings import Knowledge, Scene, Settings, unknown
@@ -55,16 +56,16 @@ class Setup:
         self.entities = Entities(settings.entities, vectors)
         self.layout = lru_cache(maxsize=None)(self._layout)
 
-    @cached_property
+    @lazy
     def router(self) -> Router:
         return Router(self.cards, self.vectors)
 
-    @cached_property
+    @lazy
     def counter(self) -> int:
         """Changes when the way of counting does."""
         return checksum(f"{self.count(_PROBE)} {self.count(_PROBE * 7)} {self.settings.image_tokens}")
 
-    @cached_property
+    @lazy
     def gap(self) -> int:
         return FRAMING + _CALL_ID + max(self.count(labels["no result"]) for labels in (ENGLISH, CHINESE))
 

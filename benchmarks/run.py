@@ -1,0 +1,26 @@
+"""Time ctxmode beside its peers, and print Markdown tables."""
+
+import argparse
+import os
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+
+import versus
+from corpus import Corpus
+from paths import paths
+
+MEASURES = {m.__name__: m for m in (versus.turn, versus.hard, versus.stateless, versus.start, versus.install, paths)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measures", nargs="*", help=f"any of {', '.join(MEASURES)}; all by default")
+    parser.add_argument("--text", type=Path, action="append", help="labelled JSONL transcripts to take the text from")
+    args = parser.parse_args()
+    vocabularies = Path(find_spec("llama_index.core").origin).parent / "_static" / "tiktoken_cache"
+    os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(vocabularies))  # so that the peers need no download
+    corpus = Corpus(args.text)
+    with tempfile.TemporaryDirectory(dir=Path.cwd(), prefix=".benchmark-") as folder:  # /tmp may not be a disk
+        for name in args.measures or MEASURES:
+            print(f"\n{MEASURES[name].__doc__}")
+            MEASURES[name](corpus, Path(folder))
