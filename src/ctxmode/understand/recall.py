@@ -1,32 +1,229 @@
 """Finding the folded messages that a new one needs."""
 
+import heapq
+import re
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable
+from operator import attrgetter
 
+from ctxmode.text.words import plain
+from ctxmode.understand.lexicon import CODE, CORRECTION, is_han, root, sentences, words
+from ctxmode.understand.meaning import Meanings
 from ctxmode.understand.passage import Passage
-from ctxmode.understand.relevance import rank
+from ctxmode.understand.postings import ANY_CODE, Postings
+from ctxmode.understand.question import CERTAIN, LIKELY, Question, need, read
 from ctxmode.understand.vectors import Vectors
 
+__all__ = ["Index", "need"]
 
-def need(text: str) -> float:
-    """0 where the message cannot be asking about the past."""
-    return float("?" in text or "？" in text)
+_FRAMING = 4  # tokens that the speaker and the date add to a passage
+_GENEROUS, _BRIEF = 3_200, 240  # tokens: for a question about the past, and for one value or a passing reference
+_LONGEST = 400  # tokens; of a longer message only an excerpt comes back
+_FEW = 3  # passages in a brief recall
+_DEPTH = 200  # messages read for a common word or a date
+_SEEDS, _WEIGHED = 100, 220  # best matches that lend to their neighbours, and best of all these that are weighed
+_NEIGHBOURS = ((1, 0.6), (-1, 0.4), (2, 0.3), (-2, 0.3), (3, 0.15), (-3, 0.15), (4, 0.15), (-4, 0.15))
+_PAUSE = 6 * 3600  # seconds; messages further apart are not neighbours
+_DAY, _NEAR_DAY, _MONTH = 8.0, 4.0, 2.5  # what a date is worth, on the scale of a word's rarity
+_OTHER_SPEAKER = 0.4
+_FAINT = 0.05  # of the best score
+_CLOSE = 0.6  # of the best score
+_EMBEDDED, _REEMBEDDED = 512, 64  # the newest messages, and the best matches among older ones
+_MEANING = 12.0
+_DATED = re.compile(
+    r"\b(?:yesterday|today|tomorrow|ago|last|next|recently|just|since|week|month|year)|[昨今明]天|最近|[上下]周"
+)
 
 
 class Index:
-    """One scene's messages."""
+    """One scene's messages. It is not thread-safe."""
 
     def __init__(self, vectors: Vectors | None = None) -> None:
+        self._vectors, self._meanings = vectors, Meanings()
         self._passages: list[Passage] = []
+        self._postings = Postings(_DEPTH)
+        self._days: defaultdict[int, list[int]] = defaultdict(list)
+        self._speakers: dict[str | None, str] = {None: ""}  # each with the word that a question would use
+        self._names: set[str] = set()
+        self._worth: dict[int, float] = {}
 
     def add(self, passages: Iterable[Passage]) -> None:
         """Take in the next messages, in the order of their ``seq``."""
-        self._passages += passages
+        for each in passages:
+            if not each.text or each.text.isspace():
+                continue
+            if each.at:
+                self._days[int(each.at // 86_400)].append(len(self._passages))
+            if each.speaker not in self._speakers and each.role != "tool":
+                name = words(each.speaker or "") or [""]
+                self._speakers[each.speaker] = called = "".join(name) if is_han(name[0]) else name[0]
+                self._names.add(called)
+            self._passages.append(each)
+            self._postings.add(words(each.text))
 
-    def recall(self, text: str, before: int, room: int) -> list[Passage]:
-        """What the message needs from those before ``before``, best first."""
-        return [each for each in self.search(text, 5) if each.seq < before and each.tokens + 4 <= room // 5]
+    def recall(self, text: str, before: int, room: int, now: float = 0.0) -> list[Passage]:
+        """What the message needs from those before ``before``, best first, at tokens plus 4 each within ``room``.
+
+        A question about the past gets all that bears on it; a request for one value or a passing reference gets the
+        few best matches. "Yesterday" counts from ``now``, or else from the newest message.
+        """
+        level, end = need(text), bisect_left(self._passages, before, key=attrgetter("seq"))
+        if not level or not end:
+            return []
+        question = read(text)
+        about = self._names.intersection(question.names)
+        sure = level == CERTAIN or (question.alone and bool(about))
+        if not sure and not self._out_of_view(question, text, end, level):
+            return []
+        matches = self._matches(question, about, text, end, now)
+        if not matches or not (sure or self._answers(question, max(matches.values()))):
+            return []
+        ranked = self._ranked(matches, about, text, end)
+        if question.alone and (about or not question.wants_value) and (sure or level == LIKELY):
+            chosen, room = [at for score, at in ranked if score >= _FAINT * ranked[0][0]], min(room, _GENEROUS)
+        else:
+            chosen, room = self._few(question, ranked, matches, end), min(room, _BRIEF)
+        found, longest = [], min(_LONGEST, room // min(len(chosen) or 1, _FEW) - _FRAMING)
+        for at in chosen:
+            each = _excerpt(self._passages[at], question, longest)
+            if each.text and each.tokens + _FRAMING <= room:
+                found.append(each)
+                room -= each.tokens + _FRAMING
+        return found
 
     def search(self, query: str, limit: int) -> list[Passage]:
-        """The best matches, best first."""
-        ranked = rank(query, [each.text for each in self._passages])
-        return [self._passages[index] for index, score in ranked[:limit] if score]
+        """The best matches for any text, best first, long ones as excerpts."""
+        question, end = read(query, whole=True), len(self._passages)
+        about = self._names.intersection(question.names)
+        ranked = self._ranked(self._matches(question, about, query, end, 0.0), about, "", end)
+        return [_excerpt(self._passages[at], question, _LONGEST) for _, at in ranked[: max(limit, 0)]]
+
+    def _out_of_view(self, question: Question, text: str, end: int, level: float) -> bool:
+        """Whether the message names something that the request does not hold."""
+        size = len(self._passages) - (self._passages[-1].text == text)
+        unseen = [
+            word
+            for word, weight in question.words.items()
+            if weight == 1 and self._postings.first_from(word, end) >= size
+        ]
+        if any(map(CODE.fullmatch, unseen)):
+            return True
+        if question.points and level < LIKELY:
+            return False
+        return 2 * len(unseen) > len(question.words) and (question.alone or level >= LIKELY)
+
+    def _answers(self, question: Question, best: float) -> bool:
+        """Whether the best match has a code that the message names, or else most of what it asks about."""
+        worth = {word: weight * self._postings.rarity(word) for word, weight in question.words.items()}
+        codes = [worth[word] for word in worth if CODE.fullmatch(word)]
+        return best >= (min(codes) if codes else _CLOSE * sum(worth.values()))
+
+    def _matches(self, question: Question, about: set[str], text: str, end: int, now: float) -> dict[int, float]:
+        """How well each message matches by itself: in words, in date and in meaning."""
+        query = {word: weight for word, weight in question.words.items() if word not in about} or question.words
+        scores = defaultdict(
+            float, self._postings.scores(query | ({ANY_CODE: 0.1} if question.wants_code else {}), end)
+        )
+        if question.opening:
+            for at in range(min(2, end)):
+                scores[at] += _DAY
+        if question.period and self._days:
+            for first, last in question.period.spans(int((now or self._passages[-1].at) // 86_400)):
+                self._add_days(scores, first, last, end, exact=question.period.ago is not None)
+        if self._vectors and end:
+            best = heapq.nlargest(_REEMBEDDED, scores, key=scores.__getitem__)
+            read = sorted({*best, *range(max(0, end - _EMBEDDED), end)})
+            closeness = self._meanings.closeness(self._vectors, text, [self._passages[at].text for at in read])
+            for at, close in zip(read, closeness, strict=True):
+                if close:
+                    scores[at] += _MEANING * close
+        return scores
+
+    def _add_days(self, scores: defaultdict[int, float], first: int, last: int, end: int, *, exact: bool) -> None:
+        """Favour these days, and a little those around them: people tell of a day before it and after it."""
+        matched, left = sorted(scores), _DEPTH
+        around = () if exact else (*range(last + 1, last + 9), *range(first - 3, first))
+        for day in (*range(first, last + 1), *around):
+            if said := self._days.get(day):
+                worth = _MONTH if first != last else _DAY if day == first else _NEAR_DAY
+                for at in {*said[:left], *matched[bisect_left(matched, said[0]) : bisect_left(matched, said[-1] + 1)]}:
+                    if at < end and self._passages[at].at // 86_400 == day:
+                        scores[at] += worth
+                left = max(0, left - len(said))
+
+    def _ranked(self, matches: dict[int, float], about: set[str], text: str, end: int) -> list[tuple[float, int]]:
+        """Scores and positions, best first and then newest. An answer seldom repeats the words of its question."""
+        passages, scores = self._passages, defaultdict(float, matches)
+        for score, at in sorted(zip(matches.values(), matches, strict=True))[-_SEEDS:]:
+            when = passages[at].at
+            for step, share in _NEIGHBOURS:
+                if 0 <= (near := at + step) < end and -_PAUSE < passages[near].at - when < _PAUSE:
+                    scores[near] += share * score
+        if about:
+            for at in scores:
+                if self._speakers.get(passages[at].speaker) not in about:
+                    scores[at] *= _OTHER_SPEAKER
+        ranked, seen = [], {text}
+        for score, at in sorted(zip(scores.values(), scores, strict=True), reverse=True)[:_WEIGHED]:
+            if passages[at].text not in seen:
+                seen.add(passages[at].text)
+                ranked.append((score * (self._worth.get(at) or self._weigh(at)), at))
+        return sorted(ranked, reverse=True)
+
+    def _weigh(self, at: int) -> float:
+        """What a message is worth for its size. One that places something in time tends to report a fact."""
+        each = self._passages[at]
+        worth: float = min(max(each.tokens, 16), _LONGEST) ** -0.25 * (
+            1.5 if _DATED.search(each.text[:600].lower()) else 1
+        )
+        return self._worth.setdefault(at, worth * (0.7 if each.text.endswith(("?", "？")) else 1))
+
+    def _few(
+        self, question: Question, ranked: list[tuple[float, int]], matches: dict[int, float], end: int
+    ) -> list[int]:
+        """The best matches, each with what it cannot be read without: its question, its answer or its correction."""
+        passages, ranked = self._passages, ranked[:40]
+        codes = {at: set(CODE.findall(plain(passages[at].text[:2000]))) for _, at in ranked if question.wants_code}
+        ranked = [row for row in ranked if codes.get(row[1]) and row[0] >= _FAINT * 5 * ranked[0][0]] or ranked
+        chosen: list[int] = []
+        given: set[str] = set()
+        for score, at in ranked:
+            if score < _CLOSE * ranked[0][0] or len(chosen) >= _FEW:
+                break
+            if codes.get(at) and codes[at] <= given:
+                continue
+            given.update(codes.get(at, ()))
+            chosen.append(at)
+            if at and matches.get(at - 1, 0) > matches.get(at, 0):
+                chosen.append(at - 1)
+            if at + 1 < end and not codes.get(at) and passages[at].text.endswith(("?", "？")):
+                chosen.append(at + 1)
+            later = (near for near in range(at + 1, min(at + 3, end)) if passages[near].role == "user")
+            chosen += (near for near in later if CORRECTION.search(passages[near].text[:200].lower()))
+        return list(dict.fromkeys(chosen))
+
+
+def _excerpt(passage: Passage, question: Question, tokens: int) -> Passage:
+    """The message, or as many of its best sentences as make about ``tokens``, in their order."""
+    if passage.tokens <= tokens:
+        return passage
+    pieces, room = sentences(passage.text), len(passage.text) * max(tokens, 0) // max(passage.tokens, 1)
+    folded, scores = [plain(piece) for piece in pieces], [0.0] * len(pieces)
+    needles = [word if is_han(word) else root(word).removesuffix("i") for word in question.words]
+    for needle in needles:
+        holders = [at for at, piece in enumerate(folded) if needle in piece]
+        for at in holders:
+            scores[at] += 1 / len(holders)
+    lent = [score + 0.3 * before for score, before in zip(scores, [0.0, *scores], strict=False)]
+    kept = {}
+    for at in heapq.nlargest(12, range(len(pieces)), key=lent.__getitem__):
+        if not kept and len(pieces[at]) + 4 > room:
+            start = max(0, min((folded[at].find(n) for n in needles if n in folded[at]), default=0) - room // 4)
+            kept[at] = pieces[at][start : start + max(room - 4, 0)]
+            break
+        if len(pieces[at]) + 4 <= room and (lent[at] or not any(scores)):
+            kept[at] = pieces[at]
+            room -= len(pieces[at]) + 4
+    text = f"… {' … '.join(kept[at] for at in sorted(kept))} …" if any(kept.values()) else ""
+    return passage._replace(text=text, tokens=-(-passage.tokens * len(text) // len(passage.text)))

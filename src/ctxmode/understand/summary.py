@@ -1,15 +1,34 @@
 """The summary that needs no model: the speakers' own words, most valuable first."""
 
+import re
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
 
 import msgspec
 
 from ctxmode.text.tokens import Count
+from ctxmode.understand.gist import ASIDE, REFERENCE, RULE, Remark, is_request, remarks
+from ctxmode.understand.lexicon import CODE, CORRECTION, news, words
 from ctxmode.understand.passage import Passage
+
+_SHARE = 0.7  # of the room
+_MOST = 4_000  # tokens
+_HALF_LIFE = 20_000  # folded tokens after which a line's weight has halved
+_DEMOTED = 1e5  # the engine gives a pin that lost its place more than this
+_REPEATED = 0.1  # what a word is still worth once a later line has it
+_PAIR = 0.3  # what a new pairing of words is worth
+_ASIDES = 120  # tokens
+_RECENT = 12  # lines in which a correction looks for what it corrects
+_NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]+")
 
 
 class Line(msgspec.Struct, frozen=True, array_like=True):
-    """One line of a summary. It is stored, so its fields are a promise."""
+    """One line of a summary. It is stored, so its fields are a promise.
+
+    ``section`` is constraints, facts, decisions, open or mood. ``weight`` is the standing of its kind, fading with age.
+    """
 
     section: str
     text: str
@@ -18,20 +37,121 @@ class Line(msgspec.Struct, frozen=True, array_like=True):
     weight: float
 
 
+class _Content(NamedTuple):
+    worth: dict[str, float]  # of each word and pair of words
+    topic: frozenset[str]
+    numbers: frozenset[str]
+    codes: frozenset[str]
+    corrects: bool
+    spelling: str
+
+
 def summary_limit(room: int) -> int:
     """The most that a summary may take, when ``room`` tokens are free for it and the kept turns."""
-    return max(0, room // 2)
+    return max(0, min(int(_SHARE * room), _MOST))
 
 
 def summarize(
     previous: Sequence[Line], folded: Sequence[Passage], limit: int, count: Count, pinned: Sequence[str] = ()
 ) -> tuple[Line, ...]:
-    """The lines that fit ``limit``, at their tokens plus one each, most valuable first."""
-    said = [(" ".join(each.text.split()), each.seq) for each in folded if each.role == "user"]
-    lines = [*previous, *(Line("facts", text, count(text), seq, 1.0) for text, seq in said if text not in pinned)]
-    kept = []
-    for line in sorted(lines, key=lambda line: (-line.weight, -line.seq)):
-        if line.tokens < limit:
+    """The lines that fit ``limit``, at their tokens plus one each, most valuable first.
+
+    Nothing is reworded: a line is a speaker's sentence less its greetings, or a quoted question or request with its
+    answer. Small talk takes little of the limit however much there is, and what ``pinned`` says is left out.
+    """
+    lines = _candidates(previous, folded, count)
+    contents = [_content(line.text) for line in lines]
+    pins = "|".join(_content(pin).spelling for pin in pinned)
+    values = _values(lines, contents, pins)
+    kept, asides = [], _ASIDES
+    for at in sorted(values, key=lambda at: (-values[at], -at)):
+        line = lines[at]
+        cost = line.tokens + 1
+        if cost <= limit and (line.weight > ASIDE or (asides := asides - cost) >= 0):
             kept.append(line)
-            limit -= line.tokens + 1
+            limit -= cost
     return tuple(kept)
+
+
+def _candidates(previous: Sequence[Line], folded: Sequence[Passage], count: Count) -> list[Line]:
+    """The old lines, faded, and the new ones, oldest first."""
+    fading = 0.5 ** (sum(each.tokens for each in folded) / _HALF_LIFE)
+    lines = [
+        Line(old.section, old.text, old.tokens, old.seq, _faded(old.weight, fading))
+        for old in sorted(previous, key=lambda line: line.seq)
+    ]
+    latest = (Remark(line.section, line.text, line.seq, line.weight) for line in lines[:-4:-1])
+    waiting = next(filter(is_request, latest), None)
+    lines = [line for line in lines if not waiting or (line.seq, line.text) != (waiting.seq, waiting.text)]
+    lines += (Line(section, text, count(text), seq, weight) for section, text, seq, weight in remarks(folded, waiting))
+    return sorted(lines, key=lambda line: line.seq)
+
+
+def _faded(weight: float, fading: float) -> float:
+    if weight >= _DEMOTED:
+        return weight
+    return max(weight * fading, REFERENCE / 10 if weight >= REFERENCE / 10 else 1e-3)
+
+
+@lru_cache(maxsize=2048)
+def _content(text: str) -> _Content:
+    said, names = news(text), set(news(" ".join(_NAME.findall(text))))
+    numbers = frozenset(word for word in said if not word.isalpha())
+    worth = dict.fromkeys(map(" ".join, pairwise(said)), _PAIR)
+    worth.update({word: 2.0 if word in names or word in numbers else 1.0 if len(word) > 1 else 0.5 for word in said})
+    codes, corrects = frozenset(CODE.findall(text)), bool(CORRECTION.search(text.lower()))
+    return _Content(worth, frozenset(said) - numbers, numbers, codes, corrects, f" {' '.join(words(text))} ")
+
+
+def _values(lines: list[Line], contents: Sequence[_Content], pins: str) -> dict[int, float]:
+    """What each line adds to the later ones, for its size. Lines that add nothing are left out."""
+    values: dict[int, float] = {}
+    known: set[str] = set()
+    codes: set[str] = set()
+    said: set[str] = set()
+    for at in reversed(range(len(lines))):
+        line, content = lines[at], contents[at]
+        key = "mood" if line.section == "mood" else content.spelling
+        if key in said or content.spelling in pins:
+            continue
+        gain = sum(worth * _REPEATED if word in known else worth for word, worth in content.worth.items())
+        weight = min(line.weight, RULE * 5) if line.weight >= _DEMOTED else line.weight
+        if weight >= REFERENCE / 10 and content.codes and content.codes <= codes:
+            weight = 2.0  # a later line has the reference
+        values[at] = weight * ((gain + 0.1) / (line.tokens + 1) if weight < RULE / 2 else 0.5)
+        said.add(key)
+        if line.weight > ASIDE:
+            known.update(content.worth)
+            codes.update(content.codes)
+    _rank_corrections(lines, contents, pins, values)
+    return values
+
+
+def _rank_corrections(lines: list[Line], contents: Sequence[_Content], pins: str, values: dict[int, float]) -> None:
+    """Put each correction above what it corrects and in the same section, so that the old value never stands alone."""
+    by_topic: dict[frozenset[str], int] = {}
+    for at, content in enumerate(contents):
+        corrected = []
+        if content.numbers and content.topic:
+            if (old := by_topic.get(content.topic)) is not None and not content.codes:
+                corrected.append(old)
+            by_topic[content.topic] = at
+        if content.corrects:
+            earlier = range(at - 1, -1, -1)
+            alike = max(earlier, key=lambda old: len(content.topic & contents[old].topic), default=None)
+            if alike is not None and content.topic & contents[alike].topic:
+                corrected.append(alike)
+            else:
+                corrected += [old for old in earlier[:_RECENT] if contents[old].numbers or not content.numbers][:1]
+        for old in corrected:
+            if old not in values:
+                continue
+            if at in values:
+                values[at] = max(values[at], values[old])
+                if lines[old].section == "constraints" or lines[at].section == "constraints":
+                    lines[old] = msgspec.structs.replace(lines[old], section=lines[at].section)
+                lines[at] = msgspec.structs.replace(
+                    lines[at], weight=max(lines[at].weight, min(lines[old].weight, RULE))
+                )
+            elif content.spelling in pins and not contents[old].codes and lines[old].weight < _DEMOTED:
+                del values[old]

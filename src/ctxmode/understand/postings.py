@@ -1,0 +1,117 @@
+"""An inverted index that also finds a word's other forms, and whose queries cost the same at any size."""
+
+import heapq
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from ctxmode.understand.lexicon import FUNCTION_WORDS, is_han, root
+
+ANY_CODE = "#"
+"""A query word that matches the latest order numbers and the like."""
+
+_PREFIX = 4  # letters that a misspelt or derived word shares with the right one
+_FORMS = 32  # words read for one key
+_CROSSED = 4_000  # texts searched for two common words together
+_COMPLETED = 60  # best texts in which common words are looked up
+
+
+def _keys(word: str) -> Iterator[tuple[str, float]]:
+    """What a word is filed under, each with the worth of a match on that alone."""
+    yield root(word), 1.0
+    if is_han(word):
+        if len(word) > 2:
+            yield from ((word[at : at + 2], 0.8) for at in range(len(word) - 1))
+        yield from ((f"{char}*", 0.4) for char in word if char not in FUNCTION_WORDS)
+    elif word.isalpha() and len(word) >= _PREFIX:
+        yield f"{word[:_PREFIX]}*", 0.5
+
+
+class _Unread(NamedTuple):
+    """A word that too many texts have to read them all."""
+
+    weight: float
+    texts: list[int]
+    found: dict[int, float]
+
+
+class Postings:
+    """Texts are numbered from 0 as they are added. Of those with a common word, the newest ``depth`` are read."""
+
+    def __init__(self, depth: int) -> None:
+        self.size, self._depth = 0, depth
+        self._texts: dict[str, list[int]] = {}  # by word
+        self._forms: defaultdict[str, list[list[int]]] = defaultdict(list)  # by key
+
+    def add(self, words: Iterable[str]) -> None:
+        """File the next text."""
+        number, texts, new = self.size, self._texts, []
+        for word in set(words) - FUNCTION_WORDS:
+            if word in texts:
+                texts[word].append(number)
+            else:
+                new.append(word)
+        for word in sorted(new):
+            texts[word] = filed = [number]
+            for key in dict(_keys(word)):
+                self._forms[key].append(filed)
+            if len(word) > 4 and not word.isalpha():
+                self._forms[ANY_CODE].append(filed)
+        self.size += 1
+
+    def rarity(self, word: str) -> float:
+        """What a match on the word is worth: its inverse document frequency."""
+        return self._rarity(sum(map(len, self._forms.get(root(word), ())[-_FORMS:])))
+
+    def first_from(self, word: str, start: int) -> int:
+        """The first text from ``start`` on that has the word, or ``size``."""
+        later = (texts for texts in self._forms.get(root(word), ())[-_FORMS:] if texts[-1] >= start)
+        return min((texts[bisect_left(texts, start)] for texts in later), default=self.size)
+
+    def scores(self, query: Mapping[str, float], end: int) -> dict[int, float]:
+        """For texts before ``end``, the sum over the query's words of weight times the rarity of the best match."""
+        unread: list[_Unread] = []
+        matches = [self._match(word, weight, end, unread) for word, weight in query.items()]
+        total: defaultdict[int, float] = defaultdict(float)
+        for found in matches:
+            for number, score in found.items():
+                total[number] += score
+        if unread and len(query) > 1:
+            self._complete(total, unread, end)
+        return total
+
+    def _rarity(self, count: int) -> float:
+        return math.log(1 + (max(self.size - count, 0) + 0.5) / (count + 0.5))
+
+    def _match(self, word: str, weight: float, end: int, unread: list[_Unread]) -> dict[int, float]:
+        found: dict[int, float] = {}
+        rows = []
+        for key, worth in _keys(word):
+            if forms := self._forms.get(key, ())[-_FORMS:]:
+                count = sum(map(len, forms))
+                rows.append((weight * worth * self._rarity(count), worth, count, forms))
+        for score, worth, count, forms in sorted(rows, key=lambda row: row[0]):
+            depth = int(self._depth * worth * worth)
+            for texts in forms:
+                stop = bisect_left(texts, end)
+                start = max(0, stop - 1 - len(texts) * depth // count)
+                found.update(dict.fromkeys(texts[start:stop], score))
+                if start and worth == 1:
+                    unread.append(_Unread(score, texts, found))
+        return found
+
+    def _complete(self, total: defaultdict[int, float], unread: list[_Unread], end: int) -> None:
+        """Credit common words to the best old texts, and to those that have the two rarest of them together."""
+        best = heapq.nlargest(_COMPLETED, total, key=total.__getitem__)
+        unread.sort(key=lambda each: (-each.weight, -len(each.texts)))
+        if second := next((each for each in unread if each.found is not unread[0].found), None):
+            both = set(unread[0].texts[-_CROSSED:]).intersection(second.texts[-_CROSSED:])
+            best += sorted(number for number in both if number < end)[-_COMPLETED:]
+        for weight, texts, found in unread:
+            for number in best:
+                at = bisect_left(texts, number)
+                if at < len(texts) and texts[at] == number and found.get(number, 0) < weight:
+                    total[number] += weight - found.get(number, 0)
+                    found[number] = weight

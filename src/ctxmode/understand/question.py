@@ -1,0 +1,127 @@
+"""Whether a message asks about the past, and what for."""
+
+import re
+from typing import NamedTuple
+
+from ctxmode.text.words import clauses, plain
+from ctxmode.understand.dates import Period, period
+from ctxmode.understand.lexicon import CODE, FUNCTION_WORDS, PLAIN_STEMS, TALK_WORDS, root, sentences, words
+
+POSSIBLE, LIKELY, CERTAIN = 0.3, 0.6, 1.0
+
+_END = 400  # characters read at each end of a long message
+_MOST_WORDS = 16
+_QUESTION_WORDS = r"what|when|where|which|who|whose|why|how"
+_ASKS = re.compile(
+    rf"[?？]|^(?:(?:so|and|but|ok|hey|hi|please|sorry|wait),? )*(?:(?:{_QUESTION_WORDS})(?! is why| an? )|did|does"
+    rf"|do (?:i|we|you)|was|were"
+    r"|is|are|am|has|have (?:i|we)|can you|could you|remind|tell me|list|recap|summari[sz]e)\b"
+    r"|什[么麼]|哪|多少|[谁誰啥吗嗎]|[几幾][个個点點号號次天月岁]|来着|是不是|有没有|告[诉訴]我|[总總][结結]|回[顾顧]"
+)
+_TOLD = r"said|told|mentioned|asked|gave|recommended|suggested|promised|discussed|agreed|decided|chose|talked|shared"
+_REFERS = re.compile(
+    rf"\b(?:(?:i|we|you)(?:'ve| have| had| just| already)? (?:{_TOLD})|(?<!or )(?<!an )(?<!any )earlier(?! than)"
+    r"|last time|same .{0,30}as before)\b"
+    r"|上次|[刚剛]才|[刚剛][刚剛]|(?<![\d点号日天月])(?:之前|以前)|先前|曾|[说說提讲聊问荐诉][过過]|提到"
+)
+_RECOLLECTS = re.compile(
+    r"\b(?:remember|recall|remind me|previously|so far|(?:did|have|had|was|were|didn't) (?:i|we)"
+    r"|(?:was|were) (?:my|our)|did you (?:say|tell|mention|recommend|suggest|promise|give|quote|advise|send))\b"
+    r"|[记記]得|来着|你.{0,3}(?<![能以请])[给跟和向对帮]我(?:[^，,]{0,3}[了过的])|[我你][^，,]{0,12}[^不通超经难，,]过(?![去来])"
+)
+_REQUESTS = re.compile(
+    r"\b(?:(?:can|could|should|shall|may|will|would) (?:i|we)|(?:i|we) (?:can|could|should)|how (?:do (?:i|we)|about)"
+    r"|(?:can|could|would|will) you (?!tell|repeat|confirm)|i(?:'d| would)? (?:want|need)|i(?:'d| would) like"
+    r"|do you have|(?:is|are) there|advice)\b"
+    r"|[帮幫给給让讓]我|我们?[还也再]?(?:想|打算|要|需要|得|可以|能)|[该該]|怎么办|推荐|建议|适合"
+)
+_SELF = re.compile(
+    r"\b(?:(?:do|am|don't) (?:i|we)|my|our|(?:what|where|who|which|how) (?:\w+ )?(?:i|we))\b|(?<![诉訴])我(?!是说"
+    r"|[吗嗎]|们?[吗嗎])"
+)
+_DANGLES = re.compile(r"[，,] ?(?:(?:对|是|没错)[吗吧]|right|correct)[?？]?$")  # the question is the clause before it
+_LISTENER = re.compile(r"\b(?:you|your|ya|u)\b(?<!can you)(?<!could you)|[你您](?!好)")
+_PAST = re.compile(r"\b(?:did|was|were|had)\b|了[^，,]*$|的[?？]?$")
+_POINTS = re.compile(r"\b(?:it|its|that|this|they|them|their|these|those|there)\b|[这這那它]")
+_CODE_WORDS = r"number|id|code|reference|phone|e-?mail|postcode"
+_WANTS_CODE = re.compile(rf"\b(?:{_CODE_WORDS})\b(?! of)|(?<![\d几])号|编码|电话|手机|邮箱")
+_WANTS_VALUE = re.compile(
+    r"\b(?:what|when)(?:'?s| is| was) (?:my|our)\b|\b(?:my|the) (?:\w+ )?(?:name|address|budget)\b"
+    r"|我的.{1,8}是(?:多少|什么|啥|哪|几)|我叫|地址|预算"
+)
+_OPENING = re.compile(
+    r"\b(?:first (?:thing|question|message)|at the (?:very )?(?:start|beginning))\b|[最一]开始|第一[句个]"
+)
+_WEAK = {"number", "id", "code", "号", "号码"}  # the value itself often stands without them
+
+
+class Question(NamedTuple):
+    """A message as a query."""
+
+    words: dict[str, float]  # each with its weight
+    names: list[str]  # whatever could be a speaker that it asks about
+    period: Period | None
+    opening: bool  # it asks about the start of the conversation
+    wants_code: bool
+    wants_value: bool  # one value answers it
+    alone: bool  # the message is a question and little more
+    points: bool  # it may be about what was just said
+
+
+def need(text: str) -> float:
+    """How surely the message asks about the past, from its wording alone: 0 where it cannot, and at most 1."""
+    return _asking(_ends(text).lower().replace("’", "'"))[0]
+
+
+def read(text: str, *, whole: bool = False) -> Question:
+    """What the message asks for. With ``whole``, all of it is the query, however it is worded."""
+    text = plain(_ends(text))
+    asked = text if whole else " ".join(_asking(text)[1]) or text
+    when, rest = period(asked)
+    wanted = subject(rest) or ({} if when else subject(text))
+    names = []
+    for clause in clauses(asked):
+        if len(said := words(clause)) > 2 or whole:  # in a shorter one, the name is a form of address
+            names += (*said, *map(str.__add__, said, said[1:]))
+    wants_code = bool(_WANTS_CODE.search(rest)) and len(wanted) <= 5
+    wants_value = wants_code or (bool(_WANTS_VALUE.search(rest)) and len(wanted) <= 3)
+    alone = len(text) - len(asked) < max(30, 0.4 * len(text)) and bool(_ASKS.search(asked))
+    return Question(
+        wanted, names, when, bool(_OPENING.search(asked)), wants_code, wants_value, alone, bool(_POINTS.search(asked))
+    )
+
+
+def _ends(text: str) -> str:
+    return text if len(text) <= 2 * _END else f"{text[:_END]}\n{text[-_END:]}"
+
+
+def _asking(text: str) -> tuple[float, list[str]]:
+    """The highest need of any sentence, and the sentences that have some."""
+    needs = {sentence: level for sentence in sentences(text) if (level := _need(sentence))}
+    return max(needs.values(), default=0.0), list(needs)
+
+
+def _need(sentence: str) -> float:
+    refers = _REFERS.search(sentence)
+    if not _ASKS.search(sentence):
+        return LIKELY if refers else POSSIBLE if CODE.search(sentence) else 0.0
+    if refers or _RECOLLECTS.search(sentence):
+        return CERTAIN
+    if _REQUESTS.search(sentence):
+        return POSSIBLE
+    if _SELF.search(sentence):
+        asking = (clause for clause in clauses(sentence) if _ASKS.search(clause))
+        if _DANGLES.search(sentence) or any(map(_SELF.search, asking)):
+            return CERTAIN
+        return POSSIBLE if _POINTS.search(sentence) else LIKELY
+    if _LISTENER.search(sentence):
+        return POSSIBLE if CODE.search(sentence) else 0.0
+    return LIKELY if _PAST.search(sentence) else POSSIBLE
+
+
+def subject(text: str) -> dict[str, float]:
+    """The words to search for, each with its weight."""
+    said = [word for word in dict.fromkeys(words(_ends(text))) if word not in FUNCTION_WORDS and word not in TALK_WORDS]
+    if len(said) > _MOST_WORDS:  # long words and numbers are the rare ones
+        said = sorted(said, key=lambda word: (word.isalpha(), -len(word.encode())))[:_MOST_WORDS]
+    return {word: 0.3 if word in _WEAK else 0.7 if root(word) in PLAIN_STEMS else 1.0 for word in said}
