@@ -11,40 +11,46 @@ _ACTED = (
     r"|submitted|created|updated|changed|reset|closed|deployed|restarted|renewed|upgraded|issued|placed|added"
     r"|processed|confirmed|completed|approved|escalated|arranged|purchased|fixed|taken care of"
 )
-_ACTS_ZH = r"取消|预[订定约]|退[款货掉]|换货|发[送货]|寄|删除|转账|支付|下单|提交|创建|修改|重置|开[票通具]|办理|安排|登记|申请|补发"
+_ACTS_ZH = (
+    r"取消|预[订定约]|退[款货掉]|换货|发[送货]|寄|删除|转账|支付|下单|提交"
+    r"|创建|修改|重置|开[票通具]|办理|安排|登记|申请|补发"
+)
 
 # What the user says.
 FRAMING = re.compile(
-    r"(?:(?:hi|hello|hey|ok(?:ay)?|great|thanks|thank you|well|oh|and|also|so|please|just|now"
-    r"|i(?:'d| would)(?: also| really)? (?:like|love)(?: (?:you |it )?to)?|i(?: also| just| really|'ll"
-    r"| will)? (?:want|need)(?: (?:you |it )?to)?"
+    r"(?:(?:hi|hello|hey|ok(?:ay)?|great|thank(?:s| you)(?: (?:very|so) much| a lot)?(?: for [a-z ]{1,30}(?=[,.!]"
+    r"|$))?|well|oh|and|also|so|please|just|now"
+    r"|i(?:'d| would)(?: also| really)? (?:like|love)(?: (?:you |it )?to|(?! it))|i(?: also| just| really|'ll"
+    r"| will)? (?:want|need)(?: (?:you |it )?to|(?! it))"
     r"|i(?:'m| am)(?: also)? (?:looking|searching) (?:for|to)|(?:can|could|would|will) you(?: also)?|(?:can|could"
     r"|may) i (?:get|have)"
     r"|help(?: me)?(?: with)?|find(?:ing)?(?: me)?|(?:get|give|tell|show) me|(?:search|look) for|information (?:on"
     r"|about)"
     r"|(?:how|what) about|an?(?! few| little| lot)|the|some)(?:[ ,.!]+|$)"
     r"|[你您]好|好的|谢谢|[嗯恩哦]+|那么|另外|然后|还有(?=[，,])|请问|请你?(?=[帮给再先推告])|麻烦[你您]?"
-    r"|[能可]以?(?=[帮给]我)|[再先](?=[帮给]我)|[帮给]我|帮忙|告诉我"
+    r"|[能可]以?(?=[帮给]我)|[再先](?=[帮给]我)|[帮给]我们?|帮忙|告诉我"
     r"|我们?[还也再]?(?:想要?|打算|准备|需要)|(?:查询|查|找|推荐|问)一?[下个家]|找(?=一)|一[家个]|[ ，,。！])+",
     re.IGNORECASE,
 )
 TRAILING = re.compile(
-    r"(?: (?:please|for me|thanks|as well|too)|(?:是多少|是什么|就行|就可以|[吧呢啊呀哦啦])+)(?=[,.!?，。！？]*$)",
+    r"(?: (?:please|for me|thanks|as well)|(?:是多少|是什么|就行|就可以|[吧呢啊呀哦啦])+)(?=[,.!?，。！？]*$)",
     re.IGNORECASE,
 )
 QUALIFIES = re.compile(r"n't|\b(?:not|no|never|if|unless|maybe|only|but|actually|instead)\b|[不没别]|如果|除非|可能")
 PURPOSE = re.compile(
-    r"\b(?:i(?:'d| would)(?: \w+)? (?:like|prefer)|(?:i|we)(?:'ll| will| also| just| really| do)? (?:need|want|prefer)"
-    r"|looking for|(?:can|could) you|please|(?:it|that) (?:should|must|needs to)|how about|book|find me)\b"
+    r"\b(?:i(?:'d| would)(?: \w+)? (?:like|prefer)|i(?:'ll| will| also| just| really| do)? (?:need|want|prefer)"
+    r"|looking for|searching|(?:can|could|would) you|please|(?:it|that) (?:should|needs to)|(?:how|what) about(?! you)"
+    r"|help me|is there|are there)\b|(?:^|[.,] )(?:find|search|book|get|show|play|tell me|make|give|check|send)\b"
     r"|[帮给]我|帮忙|请|麻烦|[想要找订]|推荐|打算"
 )
 ABOUT_SELF = re.compile(r"\b(?:my \w+(?: \w+)? (?:is|are)|i (?:live|work|am from|use|own))\b|我的.{1,8}是|我[住在家]")
 LASTING = re.compile(r"\b(?:allerg|my name|my address|budget|deadline|birthday)|过敏|我叫|预算|截止|生日|地址[是改]")
 RULE = re.compile(
-    r"(?:^|, |\b(?:please|and|but|you|should) )(?:always|never|don't ever|do not|avoid)\b(?! mind| been| had| heard)"
-    r"|\b(?:from now on|must(?! be (?:so|really|a)\b| have been| feel)|i (?:can't|cannot|don't|never) (?:eat|drink"
-    r"|use|stand))\b"
-    r"|^(?:please )?don't (?!worry|give up|forget)|必须|务必|一律|禁止|不得(?![不了])|严禁|不准|不许|不要(?!了)|以后都|从现在"
+    r"(?:^|\b(?:please|should|must) )(?:always|never|don't|do not|avoid)\b"
+    r"(?! (?:mind|been|had|heard|saw|thought|worry|give up|forget|feel|know|\w+ed|\w+ing|a|so|good|great|nice)\b)"
+    r"|\b(?:from now on|must(?!'ve| have (?:been|felt|had)| feel| be (?!\d|in |under |at |\w+ed (?:by|to|in)))"
+    r"|i (?:can't|cannot|don't|never) (?:eat|drink|use|stand))\b"
+    r"|必须|务必|一律|禁止|不得(?![不了])|严禁|不准|不许|不要(?!了)|以后都|从现在"
 )
 LIMIT = re.compile(
     r"\b(?:at (?:least|most)|no (?:more|later) than|under|only|without|has to|needs? to be)\b|以[内上下]|不超过"

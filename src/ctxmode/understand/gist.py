@@ -12,7 +12,8 @@ REFERENCE, RULE, OUTCOME, STATED, ASIDE = 1000.0, 6.0, 2.0, 1.0, 0.2
 """The standing of a remark, by its kind."""
 
 ARROW = " → "
-_OFFERED = 0.5
+_OFFERED = 0.5  # of the usual standing, for the assistant's words that the user agreed to
+_WORKING = 0.2  # the share of requests among the user's messages from which they are no small talk
 _READ = 3_000  # characters; in the rest of a longer message only sentences with a reference count
 _MOST_REFERENCES = 20
 _SHORT = 20  # tokens; a reply up to this long is a plain answer
@@ -33,12 +34,14 @@ def remarks(folded: Sequence[Passage], waiting: Remark | None = None) -> list[Re
     """The remarks in order. ``waiting`` is a request from before these messages, and comes first, completed or not."""
     found = [waiting] if waiting else []
     request, asked_at, latest = 0 if waiting else None, 0, 0
+    purposes = [each.role == "user" and bool(cues.PURPOSE.search(each.text[:_READ].lower())) for each in folded]
+    working = sum(purposes) >= _WORKING * sum(each.role == "user" for each in folded)
     for at, each in enumerate(folded):
         if each.role == "user":
             offer = folded[at - 1].text[-_READ:] if at and folded[at - 1].role != "user" else ""
             reply = folded[at + 1].text if at + 1 < len(folded) and folded[at + 1].role != "user" else ""
             latest = len(found)
-            for remark in _from_user(each, offer, reply):
+            for remark in _from_user(each, offer, reply, STATED if working else ASIDE, purposes[at]):
                 if is_request(remark):
                     request, asked_at = len(found), at
                 found.append(remark)
@@ -80,18 +83,17 @@ def _has_reference(sentence: str, lower: str) -> bool:
     return bool(cues.DIGIT_OR_AT.search(sentence) and (CODE.search(sentence) or cues.NUMBERED.search(lower)))
 
 
-def _from_user(passage: Passage, offer: str, reply: str) -> Iterator[Remark]:
+def _from_user(passage: Passage, offer: str, reply: str, usual: float, purposeful: bool) -> Iterator[Remark]:
     seq, said = passage.seq, _read(passage.text)
     whole, short = " ".join(said).lower().replace("’", "'"), passage.tokens <= _SHORT
     if short and offer and said and (pair := _answer(said[0], whole, offer)):
-        yield Remark("facts", pair, seq, REFERENCE if CODE.search(said[0]) else _OFFERED)
+        yield Remark("facts", pair, seq, REFERENCE if CODE.search(said[0]) else usual * _OFFERED)
         said = said[1:]
-    purposeful = short or bool(cues.PURPOSE.search(whole))
     unanswered = not reply or bool(cues.DEFERS.search(reply[:200].lower()))
     for sentence in said:
         lower = sentence.lower().replace("’", "'")
         asks = sentence.endswith(("?", "？"))
-        weight = STATED if purposeful or cues.ABOUT_SELF.search(lower) else ASIDE
+        weight = STATED if (purposeful and cues.PURPOSE.search(lower)) or cues.ABOUT_SELF.search(lower) else usual
         if _has_reference(sentence, lower):
             weight = REFERENCE
         if not asks and cues.RULE.search(lower):
@@ -126,7 +128,7 @@ def _answer(first: str, whole: str, offer: str) -> str:
 
 def _trimmed(sentence: str) -> str:
     """The sentence without greetings and the framing of a request. What negates, hedges or asks stays."""
-    parts = []
+    parts: list[str] = []
     for clause in clauses(sentence):
         lead = cues.FRAMING.match(clause)
         rest = clause[lead.end() :] if lead else clause

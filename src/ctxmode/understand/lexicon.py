@@ -1,8 +1,8 @@
 """The words that say little, and a splitter quick enough to read a whole history."""
 
 import re
-from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 from ctxmode.text.words import plain, stem
 
@@ -20,11 +20,12 @@ FUNCTION_WORDS = _listed(
     ours out over own please re s same shall she should shouldn so some something such t than that the their theirs
     them then there these they this those through to too until up us ve very was wasn we were weren what whats when
     where whether which while who whom whose why will with would wouldn yet you your yours yourself
-    的 地 得 了 着 过 吗 呢 吧 啊 呀 哦 噢 嗯 恩 哈 啦 嘛 哒 呗 么 我 你 您 他 她 它 咱 我们 你们 他们 她们 它们 咱们 自己
-    这 那 这个 那个 这些 那些 这里 那里 这儿 那儿 这家 那家 这样 那样 这么 那么 哪 哪个 哪些 哪里 哪儿 哪家 哪种 谁 啥 几
-    什么 什么样 怎么 怎样 怎么样 如何 为什么 多少 是 有 在 和 与 跟 及 或 或者 还是 而 而且 并 并且 但 但是 不过 因为 所以
-    如果 就 都 也 还 又 再 才 很 太 更 最 挺 非常 把 被 给 对 向 从 到 为 于 让 个 些 一 一个 一些 一下 一家 一点 一种 一部
-    几个 会 能 要 想 可以 不 没 没有 是不是 有没有 能不能 是否 请 请问 帮 帮我 还有 然后 关于 中 里 上 下 之 等 来 去 来着
+    的 地 得 了 着 过 吗 呢 吧 啊 呀 哦 噢 嗯 恩 哈 啦 嘛 哒 呗 么 我 你 您 他 她 它 咱 我们 你们 他们 她们 它们 咱们
+    自己 这 那 这个 那个 这些 那些 这里 那里 这儿 那儿 这家 那家 这样 那样 这么 那么 哪 哪个 哪些 哪里 哪儿 哪家 哪种
+    谁 啥 几 什么 什么样 怎么 怎样 怎么样 如何 为什么 多少 是 有 在 和 与 跟 及 或 或者 还是 而 而且 并 并且 但 但是
+    不过 因为 所以 如果 就 都 也 还 又 再 才 很 太 更 最 挺 非常 把 被 给 对 向 从 到 为 于 让 个 些 一 一个 一些 一下
+    一家 一点 一种 一部 几个 会 能 要 想 可以 不 没 没有 是不是 有没有 能不能 是否 请 请问 帮 帮我 还有 然后 关于 中
+    里 上 下 之 等 来 去 来着
     """
 )
 """Never matched."""
@@ -48,10 +49,11 @@ _PLEASANTRIES = """
     perfect perhaps place possible pretty probably problem quite real really recommend right search see seem share show
     someone soon sorry sound special still stuff suggest super sure take talk thank think though thought thx time
     totally try um wait wanna want way welcome well whoa wish wonder wonderful work wow yay yeah yep yes yup
-    你好 您好 好 好的 好好 好吧 好啊 好呀 好嘞 行 嗯嗯 哈哈 哈哈哈 呵呵 嘿嘿 谢谢 谢谢您 多谢 感谢 非常感谢 谢 再见 拜拜 客气
-    不客气 麻烦 辛苦 收到 明白 了解 不错 真 真的 真是 确实 当然 其实 觉得 感觉 认为 希望 需要 想要 打算 准备 找 查 查询 查查
-    查一下 看 看看 问 问问 问下 推荐 介绍 建议 帮忙 帮助 提供 选 地方 时候 问题 信息 东西 比较 有点 特别 可能 应该 一定 已经
-    现在 另外 最后 其他 别的 最好 就行 就是 正好 顺便 之后 完 家 下来 起来 好像 太好了 没事 没错 开心 高兴 有意思 不了 不用
+    你好 您好 好 好的 好好 好吧 好啊 好呀 好嘞 行 嗯嗯 哈哈 哈哈哈 呵呵 嘿嘿 谢谢 谢谢您 多谢 感谢 非常感谢 谢 再见
+    拜拜 客气 不客气 麻烦 辛苦 收到 明白 了解 不错 真 真的 真是 确实 当然 其实 觉得 感觉 认为 希望 需要 想要 打算 准备
+    找 查 查询 查查 查一下 看 看看 问 问问 问下 推荐 介绍 建议 帮忙 帮助 提供 选 地方 时候 问题 信息 东西 比较 有点
+    特别 可能 应该 一定 已经 现在 另外 最后 其他 别的 最好 就行 就是 正好 顺便 之后 完 家 下来 起来 好像 太好了 没事
+    没错 开心 高兴 有意思 不了 不用
     """
 PLAIN_STEMS = frozenset(stem(word) if word.isascii() else word for word in _listed(_PLEASANTRIES) | TALK_WORDS)
 """Stems that are no news when a user says them."""
@@ -97,11 +99,10 @@ _FOLDING = _Folding()
 
 
 @cache
-def _segmenter() -> Callable[[str], list[str]]:
+def _segmenter() -> Any:
     import rjieba
 
-    cut: Callable[[str], list[str]] = rjieba.cut
-    return cut
+    return rjieba
 
 
 def is_han(word: str) -> bool:
@@ -115,7 +116,7 @@ def words(text: str) -> list[str]:
         return text.encode().translate(_ASCII).decode().split()
     found: list[str] = []
     for piece in _PIECES.findall(text.translate(_FOLDING)):
-        found += filter(str.strip, _segmenter()(piece)) if is_han(piece) else piece.split()
+        found += filter(str.strip, _segmenter().cut(piece)) if is_han(piece) else piece.split()
     return found
 
 
@@ -134,3 +135,10 @@ def sentences(text: str) -> list[str]:
 def news(text: str) -> list[str]:
     """The roots of the words that say something, in order."""
     return [each for word in words(text) if word not in FUNCTION_WORDS and (each := root(word)) not in PLAIN_STEMS]
+
+
+def chatter(text: str) -> set[str]:
+    """The Chinese words that name no thing, place, time or amount: verbs, adjectives, adverbs and the like."""
+    if text.isascii():
+        return set()
+    return {word for word, tag in _segmenter().tag(text.translate(_FOLDING)) if tag[0] in "vadcprulyezofi"}

@@ -79,7 +79,7 @@ def read(text: str, *, whole: bool = False) -> Question:
     asked = text if whole else " ".join(_asking(text)[1]) or text
     when, rest = period(asked)
     wanted = subject(rest) or ({} if when else subject(text))
-    names = []
+    names: list[str] = []
     for clause in clauses(asked):
         if len(said := words(clause)) > 2 or whole:  # in a shorter one, the name is a form of address
             names += (*said, *map(str.__add__, said, said[1:]))

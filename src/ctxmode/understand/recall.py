@@ -216,7 +216,7 @@ def _excerpt(passage: Passage, question: Question, tokens: int) -> Passage:
         for at in holders:
             scores[at] += 1 / len(holders)
     lent = [score + 0.3 * before for score, before in zip(scores, [0.0, *scores], strict=False)]
-    kept = {}
+    kept: dict[int, str] = {}
     for at in heapq.nlargest(12, range(len(pieces)), key=lent.__getitem__):
         if not kept and len(pieces[at]) + 4 > room:
             start = max(0, min((folded[at].find(n) for n in needles if n in folded[at]), default=0) - room // 4)

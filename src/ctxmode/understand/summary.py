@@ -9,8 +9,10 @@ from typing import NamedTuple
 import msgspec
 
 from ctxmode.text.tokens import Count
-from ctxmode.understand.gist import ASIDE, REFERENCE, RULE, Remark, is_request, remarks
-from ctxmode.understand.lexicon import CODE, CORRECTION, news, words
+from ctxmode.text.words import clauses
+from ctxmode.understand.cues import QUALIFIES
+from ctxmode.understand.gist import ARROW, ASIDE, REFERENCE, RULE, STATED, Remark, is_request, remarks
+from ctxmode.understand.lexicon import CODE, CORRECTION, chatter, news, words
 from ctxmode.understand.passage import Passage
 
 _SHARE = 0.7  # of the room
@@ -83,8 +85,27 @@ def _candidates(previous: Sequence[Line], folded: Sequence[Passage], count: Coun
     latest = (Remark(line.section, line.text, line.seq, line.weight) for line in lines[:-4:-1])
     waiting = next(filter(is_request, latest), None)
     lines = [line for line in lines if not waiting or (line.seq, line.text) != (waiting.seq, waiting.text)]
-    lines += (Line(section, text, count(text), seq, weight) for section, text, seq, weight in remarks(folded, waiting))
+    new = _tightened(remarks(folded, waiting))
+    lines += (Line(section, text, count(text), seq, weight) for section, text, seq, weight in new)
     return sorted(lines, key=lambda line: line.seq)
+
+
+def _tightened(found: list[Remark]) -> list[Remark]:
+    """Drop the clauses of a Chinese statement that name nothing new: its sentences run on through many of them."""
+    later: set[str] = set()
+    for at, remark in reversed(list(enumerate(found))):
+        if remark.section != "facts" or remark.text.isascii() or ARROW in remark.text or remark.weight > STATED:
+            continue
+        parts, kept = clauses(remark.text), []
+        for part in parts:
+            named = set(news(part)) - chatter(part)
+            if named - later or QUALIFIES.search(part) or CORRECTION.search(part) or not all(map(str.isalpha, named)):
+                kept.append(part)
+        later.update(news(remark.text) if not kept else news("".join(kept)))
+        if kept and len(kept) < len(parts):
+            asks = "？" if remark.text.endswith(("?", "？")) and not kept[-1].endswith(("?", "？")) else ""
+            found[at] = remark._replace(text="".join(kept).rstrip("，,") + asks)
+    return found
 
 
 def _faded(weight: float, fading: float) -> float:
@@ -98,7 +119,9 @@ def _content(text: str) -> _Content:
     said, names = news(text), set(news(" ".join(_NAME.findall(text))))
     numbers = frozenset(word for word in said if not word.isalpha())
     worth = dict.fromkeys(map(" ".join, pairwise(said)), _PAIR)
-    worth.update({word: 2.0 if word in names or word in numbers else 1.0 if len(word) > 1 else 0.5 for word in said})
+    idle = chatter(text)
+    for word in said:
+        worth[word] = 2.0 if word in names or word in numbers else 0.3 if word in idle else 1.0
     codes, corrects = frozenset(CODE.findall(text)), bool(CORRECTION.search(text.lower()))
     return _Content(worth, frozenset(said) - numbers, numbers, codes, corrects, f" {' '.join(words(text))} ")
 
