@@ -2,14 +2,18 @@
 
 import itertools
 import os
+import resource
+import select
 import shutil
 import signal
 import socket
 import subprocess
 import tempfile
+import threading
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psycopg
 import pytest
@@ -41,20 +45,47 @@ def wait_until(ready, seconds=60):
         time.sleep(0.02)
 
 
+def _signal_all(pids, number):
+    for pid in pids:
+        with suppress(ProcessLookupError):
+            os.kill(pid, number)
+
+
+class SQLite:
+    """A folder for database files, with those methods of a server that apply."""
+
+    def __enter__(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="ctxmode-sqlite-"))
+        self.files = itertools.count()
+        return self
+
+    def __exit__(self, *_):
+        shutil.rmtree(self.folder)
+
+    def fresh_url(self):
+        return str(self.folder / f"{next(self.files)}.db")
+
+    @contextmanager
+    def disk_full(self):
+        """The kernel refuses this process's writes to files."""
+        limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1, limits[1]))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
 class Server:
     """Runs inside a `with` block, in a folder of its own. `fresh_url()` gives an empty store."""
 
     owner = None
-    stop_signal = signal.SIGTERM
-
-    def __init__(self, parent=None):
-        self.parent = parent
-        self.process = None
+    process = None
 
     def __enter__(self):
         self.program = binary(self.name)
         self.port, self.second_port = free_ports(2)
-        self.folder = Path(tempfile.mkdtemp(prefix=f"ctxmode-{self.name}-", dir=self.parent))
+        self.folder = Path(tempfile.mkdtemp(prefix=f"ctxmode-{self.name}-"))
         try:
             self.install()
             self.start()
@@ -72,7 +103,9 @@ class Server:
 
     def spawn(self, command, output):
         identity = {"user": self.owner, "group": self.owner, "extra_groups": []} if self.owner else {}
-        return subprocess.Popen(command, cwd=self.folder, stdout=output, stderr=subprocess.STDOUT, **identity)
+        return subprocess.Popen(  # SIGXFSZ stays ignored, so a write past a size limit fails and does not kill
+            command, cwd=self.folder, stdout=output, stderr=subprocess.STDOUT, restore_signals=False, **identity
+        )
 
     def start(self):
         with tempfile.TemporaryFile("w+") as log:
@@ -88,13 +121,49 @@ class Server:
             self.process.send_signal(self.stop_signal)
             self.process.wait()
 
+    def pids(self):
+        return [self.process.pid]
+
+    @contextmanager
+    def down(self):
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
+
+    @contextmanager
+    def frozen(self):
+        pids = self.pids()
+        try:
+            _signal_all(pids, signal.SIGSTOP)
+            yield
+        finally:
+            _signal_all(pids, signal.SIGCONT)
+
+    @contextmanager
+    def disk_full(self):
+        """The kernel refuses the server's writes to files. It is restarted afterwards only if that ended it."""
+        pids = self.pids()
+        self._limit_files(pids, "1")
+        try:
+            yield
+        finally:
+            self._limit_files(pids, "unlimited")
+            wait_until(lambda: self.process.poll() is not None or self.answers())
+            if self.process.poll() is not None:
+                self.start()
+
+    def _limit_files(self, pids, size):
+        for pid in pids:
+            self.spawn([binary("prlimit"), f"--pid={pid}", f"--fsize={size}:"], subprocess.DEVNULL).wait()
+
 
 class Redis(Server):
     name = "redis-server"
     stop_signal = signal.SIGKILL
 
-    def __init__(self, parent=None, *, fsync="everysec", cluster=False):
-        super().__init__(parent)
+    def __init__(self, *, fsync="everysec", cluster=False):
         self.fsync, self.cluster = fsync, cluster
 
     def command(self):
@@ -109,7 +178,7 @@ class Redis(Server):
             return client.execute_command(*command)
 
     def answers(self):
-        with suppress(redis.ConnectionError):
+        with suppress(redis.RedisError):
             return self.admin("PING")
 
     def fresh_url(self):
@@ -172,10 +241,56 @@ class Postgres(Server):
         with suppress(psycopg.OperationalError):
             return self.admin("SELECT 1")
 
+    def pids(self):
+        return [self.process.pid, *(pid for (pid,) in self.admin("SELECT pid FROM pg_stat_activity"))]
+
     def fresh_url(self):
         schema = f"store{next(self.schemas)}"
         self.admin(f"CREATE SCHEMA {schema}")
         return f"{self.url}?options=-csearch_path%3D{schema}"
+
+
+KINDS = {"sqlite": SQLite, "redis": Redis, "cluster": RedisCluster, "postgres": Postgres}
+
+
+class Relay:
+    """Stands between a client and one of our servers. It counts round trips, and can lose a message.
+
+    `lose = (marker, how)` acts once, on the next request that holds those bytes: "request" hangs up before the server
+    has it, "answer" hangs up after the server has answered, and "silence" swallows the answer. `meanwhile` runs then.
+    """
+
+    def __init__(self, url):
+        self.port = urlsplit(url).port
+        self.listener = socket.create_server((HOST, 0))
+        self.url = url.replace(f":{self.port}/", f":{self.listener.getsockname()[1]}/")
+        self.trips, self.lose, self.meanwhile = 0, None, lambda: None
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def close(self):
+        self.listener.shutdown(socket.SHUT_RDWR)
+        self.listener.close()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                threading.Thread(target=self._carry, args=(self.listener.accept()[0],), daemon=True).start()
+
+    def _carry(self, client):
+        with suppress(OSError), client, socket.create_connection((HOST, self.port)) as server:
+            for end in (client, server):
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            how, asking = None, False
+            while (source := select.select([client, server], [], [])[0][0]) and (data := source.recv(1 << 20)):
+                self.trips += source is client and not asking
+                asking = source is client
+                if asking and self.lose and self.lose[0] in data:
+                    how, self.lose = self.lose[1], None
+                if how == "request" or (how == "answer" and not asking):
+                    self.meanwhile()
+                    return
+                if asking or how != "silence":
+                    (server if asking else client).sendall(data)
 
 
 def with_options(url, **options):

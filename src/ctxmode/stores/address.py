@@ -31,7 +31,7 @@ class Address:
         self._options = dict(option.partition("=")[::2] for option in query.split("&") if option)
         secrets = {password, *(value for name, value in self._options.items() if "password" in name.lower())}
         self._secrets = sorted((secrets | set(map(unquote, secrets))) - {""}, key=len, reverse=True)
-        self.scheme = scheme.lower()
+        self.scheme, self.database = scheme.lower(), database
         self.shown = f"{self.scheme}://{host}{slash}{database}"
         self.timeout = self._take_number("timeout", TIMEOUT)
         self.pool_size = math.ceil(self._take_number("pool_size", POOL_SIZE))

@@ -8,6 +8,7 @@ sorted set of its keys in the same Cluster slot, so that one script changes a lo
 import hashlib
 import heapq
 import logging
+import re
 import zlib
 from contextlib import suppress
 from itertools import islice
@@ -18,6 +19,7 @@ from redis.backoff import NoBackoff
 from redis.cluster import ClusterNode, RedisCluster
 from redis.retry import Retry
 
+from ctxmode.errors import StoreError
 from ctxmode.stores.address import Address, malformed
 from ctxmode.stores.base import Listing, Snapshot, Stored, Version
 from ctxmode.stores.common import check_schema, decode
@@ -105,7 +107,10 @@ class RedisStore(RemoteStore[Any]):
 
     def __init__(self, url: str) -> None:
         self._nodes: list[tuple[str, int]] = []  # the cluster as last seen, in case the URL's own node is down
-        super().__init__(Address(url))
+        address = Address(url)
+        if not re.fullmatch("[0-9]*", address.database):  # the client would silently use database 0
+            raise StoreError("A Redis database is a number. End the URL with one, such as /0.")
+        super().__init__(address)
 
     def _connect(self) -> Any:
         scheme, _, cluster = self._address.scheme.partition("+")

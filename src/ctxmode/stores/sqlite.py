@@ -37,6 +37,8 @@ def _records(db: Connection, log: int, start: int, stop: int) -> list[bytes]:
         return []
     ids = (log << 32) + start - 1, (log << 32) + stop
     edges = [edge for (edge,) in db.execute("SELECT stop FROM records WHERE id >= ? AND id < ? ORDER BY id", ids)]
+    if len(edges) != stop - start + bool(start):
+        raise blocks.Damaged
     first = edges.pop(0) if start else 0
     data = blocks.read(db, log, first, edges[-1])
     return [data[left - first : right - first] for left, right in pairwise([first, *edges])]

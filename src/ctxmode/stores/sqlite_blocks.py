@@ -14,12 +14,17 @@ BLOCK = PAGE - 40  # the most that SQLite keeps on the page itself
 TABLE = "CREATE TABLE blocks (id INTEGER PRIMARY KEY, data BLOB NOT NULL)"
 
 
+class Damaged(Exception):
+    """Rows that must exist are missing."""
+
+
 def append(db: Connection, stream: int, size: int, data: bytes) -> None:
     """Add `data` to a stream that now has `size` bytes."""
     block, used = divmod((stream << 32) * BLOCK + size, BLOCK)
     if used:
-        (last,) = db.execute("SELECT data FROM blocks WHERE id = ?", (block,)).fetchone()
-        filled = (last[:used] + data[: BLOCK - used]).ljust(BLOCK, b"\0")
+        if (last := db.execute("SELECT data FROM blocks WHERE id = ?", (block,)).fetchone()) is None:
+            raise Damaged
+        filled = (last[0][:used] + data[: BLOCK - used]).ljust(BLOCK, b"\0")
         db.execute("UPDATE blocks SET data = ? WHERE id = ?", (filled, block))
         block, data = block + 1, data[BLOCK - used :]
     if data:
@@ -32,7 +37,10 @@ def read(db: Connection, stream: int, start: int, stop: int) -> bytes:
     first, skip = divmod((stream << 32) * BLOCK + start, BLOCK)
     last = (stream << 32) + (stop - 1) // BLOCK
     rows = db.execute("SELECT data FROM blocks WHERE id BETWEEN ? AND ? ORDER BY id", (first, last))
-    return b"".join([data for (data,) in rows])[skip : skip + stop - start]
+    found = b"".join([data for (data,) in rows])[skip : skip + stop - start]
+    if len(found) != stop - start:
+        raise Damaged
+    return found
 
 
 def erase(db: Connection, stream: int) -> None:

@@ -11,7 +11,7 @@ from typing import TypeVar
 from ctxmode.errors import StoreError
 from ctxmode.stores import forks
 from ctxmode.stores.common import check_schema, closed, pauses
-from ctxmode.stores.sqlite_blocks import PAGE
+from ctxmode.stores.sqlite_blocks import PAGE, Damaged
 
 T = TypeVar("T")
 
@@ -58,6 +58,8 @@ class SQLiteFile:
                 return self._attempt(work, begin, durable)
             except Busy:
                 code, cause = sqlite3.SQLITE_BUSY, "database is locked"
+            except Damaged:
+                code, cause = sqlite3.SQLITE_CORRUPT, "part of a session is missing"
             except sqlite3.Error as error:
                 code, cause = getattr(error, "sqlite_errorcode", 0) & 0xFF, str(error)
             # SQLite's own wait backs off to 100 ms, which starves a writer among busy ones, and skips some locks.
