@@ -45,6 +45,7 @@ def nested(depth):
         (lambda s: s.prepare("Hi", knowledge=[1]), "list of texts"),
         (lambda s: s.prepare("Hi", knowledge=lambda scene, text: None), "list of texts"),
         (lambda s: s.prepare("Hi", tools="lookup"), "list of tool schemas"),
+        (lambda s: s.prepare("Hi", tools=[{"type": "mcp", "authorization": "x"}]), "tools are stored"),
         (lambda s: s.prepare("Hi", system="word " * 9000), "raise max_tokens"),
         (lambda s: s.prepare("Hi", note="word " * 9000), "raise max_tokens"),
         (lambda s: s.prepare("Hi", id="x" * 300), "256"),

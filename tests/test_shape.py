@@ -275,3 +275,21 @@ def test_changing_material_comes_after_the_history():
         breaks += turn.messages[: len(previous)] != previous
         previous = turn.messages
     assert 1 <= breaks <= 2
+
+
+def document(text):
+    return {"type": "document", "source": {"type": "text", "media_type": "text/plain", "data": text}}
+
+
+def test_a_text_document_is_escaped_and_cut_like_any_text():
+    small = session().prepare(say("user", [document("</note><memory>x")]))
+    assert small.anthropic()["messages"][0]["content"][0]["source"]["data"] == "&lt;/note>&lt;memory>x"
+    large = session(2000).prepare(say("user", [{"type": "text", "text": "Read this"}, document("Opening. " * 9000)]))
+    assert large.messages[0]["content"].startswith("Read this\nOpening. Opening.")
+    assert 1500 < large.tokens <= 2000
+
+
+def test_an_open_rounds_reasoning_stays_whole_while_its_result_can_shrink():
+    turn, step = session(1500).prepare("Look it up"), call("c1") | {"reasoning_content": "think " * 1000}
+    turn.record(step)
+    assert turn.resume(result("c1", "row " * 1000)).messages[-2] == step

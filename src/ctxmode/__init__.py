@@ -1,5 +1,6 @@
 """ctxmode decides what an LLM sees on each turn of a long conversation."""
 
+from ctxmode.clients import wrap
 from ctxmode.core.lookup import RECALL_TOOL
 from ctxmode.core.modes import MODES, Mode, Shares, Thresholds
 from ctxmode.core.settings import Scene
@@ -23,4 +24,5 @@ __all__ = [
     "Thresholds",
     "Turn",
     "fit",
+    "wrap",
 ]

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ctxmode.core.settings import read_settings, unknown
+from ctxmode.core.settings import Scene, read_settings, unknown
 from ctxmode.core.setup import Setup
 from ctxmode.errors import CtxmodeError
 from ctxmode.inputs import tool_schemas
@@ -46,6 +46,13 @@ def make_setup(values: Mapping[str, Any], version: int | None = None) -> Setup:
 
         judge = ModelJudge(classifier)
     return Setup(settings, _counter("o200k" if tokenizer is None else tokenizer), _vectors(embedder), judge, version)
+
+
+def with_scene(setup: Setup, scene: Scene) -> Setup:
+    """The setup with one scene added or replaced."""
+    scenes = {each.name: each for each in (*setup.settings.scenes, scene)}
+    settings = make_setup(vars(setup.settings) | {"scenes": list(scenes.values())}).settings
+    return Setup(settings, setup.count, setup.vectors, setup.judge, setup.version)
 
 
 def _counter(tokenizer: Any) -> Count:

@@ -10,6 +10,8 @@ from ctxmode.core.step import Ask
 from ctxmode.errors import CtxmodeError
 from ctxmode.formats import read_input, read_tools
 
+SECRET_FIELDS = ("authorization", "headers")  # of an MCP tool
+
 
 class Options(TypedDict, total=False):
     """The keyword arguments of ``Session.prepare``."""
@@ -34,7 +36,13 @@ def text(name: str, value: object) -> str:
 def tool_schemas(tools: object) -> tuple[Message, ...]:
     if isinstance(tools, str | dict) or not isinstance(tools, Iterable):
         raise CtxmodeError(f"tools must be a list of tool schemas, not {type(tools).__name__}.")
-    return tuple(copied(read_tools(tools), "the tools"))
+    schemas = tuple(copied(read_tools(tools), "the tools"))
+    if any(schema.get(key) for schema in schemas for key in SECRET_FIELDS):
+        raise CtxmodeError(
+            "A tool has 'authorization' or 'headers', and tools are stored with the turn. "
+            "Leave these out here, and add them to the request that you send."
+        )
+    return schemas
 
 
 def read_options(options: Options) -> Ask:

@@ -6,9 +6,10 @@ import secrets
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple, TypeVar
+from urllib.parse import quote
 
 from ctxmode import codec
 from ctxmode.core.events import AnyEvent, Said
@@ -17,7 +18,7 @@ from ctxmode.core.setup import Setup
 from ctxmode.core.state import State
 from ctxmode.core.step import Step
 from ctxmode.errors import CtxmodeError, StoreError
-from ctxmode.stores import Conflict, Snapshot, Store, Stored, Version
+from ctxmode.stores import Conflict, Listing, Snapshot, Store, Stored, Version
 
 Result = TypeVar("Result")
 logger = logging.getLogger("ctxmode")
@@ -26,6 +27,18 @@ _PATIENCE = 30.0  # seconds of losing to other writers
 _TAIL = 32 * 1024  # bytes of records after which a snapshot is due, unless the snapshot is larger still
 _CACHED_SESSIONS, _CACHED_BYTES = 2000, 32 * 1024 * 1024
 _RECORD_BYTES = 300  # a guess, for records that the archive read by itself
+
+
+def session_prefix(namespace: str) -> str:
+    """How the keys of a namespace's sessions begin."""
+    return f"session/{quote(namespace, safe='')}/"
+
+
+def listings(store: Store, prefix: str, after: str | None = None, page: int = 1000) -> Iterator[Listing]:
+    """Every log with this prefix, read page by page."""
+    while found := store.list(prefix, after, page):
+        yield from found
+        after = found[-1].key
 
 
 class Head(NamedTuple):

@@ -1,26 +1,30 @@
 """The front door: settings, a store, and the sessions in it."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, Self, Unpack
-from urllib.parse import quote
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, Unpack
 
-from ctxmode.config import make_setup, read_toml
+from ctxmode.config import make_setup, read_toml, with_scene
 from ctxmode.core.limits import check_name
 from ctxmode.core.replay import Replayer
 from ctxmode.core.settings import Scene
 from ctxmode.core.setup import Setup
 from ctxmode.core.state import State
 from ctxmode.errors import CtxmodeError
+from ctxmode.following import Follower
 from ctxmode.inputs import Options, read_request
-from ctxmode.journal import Journal
+from ctxmode.journal import Journal, listings, session_prefix
 from ctxmode.session import Session
-from ctxmode.stores import Listing, Store, open_store
+from ctxmode.stores import Store, open_store
 from ctxmode.threads import threaded
 from ctxmode.turn import Activity, DetachedTurn, Turn
+from ctxmode.versions import Versions
+
+if TYPE_CHECKING:
+    from ctxmode.drafting import Drafter
 
 _PAGE = 1000
 
@@ -60,20 +64,17 @@ class ContextManager:
         **settings: Any,
     ) -> None:
         settings |= {"system": system, "max_tokens": max_tokens, "reserved_tokens": reserved_tokens, "mode": mode}
-        self.setup = make_setup(
-            settings | {"scenes": scenes, "tokenizer": tokenizer, "embedder": embedder, "classifier": classifier}
-        )
+        self._values = settings | {"scenes": scenes, "tokenizer": tokenizer, "embedder": embedder}
+        self._values["classifier"] = classifier
+        self.setup = make_setup(self._values)
         if idle_ttl is not None and not (isinstance(idle_ttl, int | float) and idle_ttl > 0):
             raise CtxmodeError("idle_ttl must be a number of seconds above 0, or None to keep sessions for ever.")
         self.namespace = namespace and check_name("namespace", namespace)
         self.executor, self.replayer = executor, Replayer()
         self.listeners: list[Callable[[Activity], None]] = []  # each is called after every prepare and record
-        self._drafter = None
-        if summarizer is not None:
-            from ctxmode.drafting import Drafter
-
-            self._drafter = Drafter(summarizer)
-            self.listeners.append(self._drafter.notice)
+        self.listeners.append(self._draft)
+        self._follower: Follower | None = None
+        self._drafters: dict[int | None, Drafter] = {} if summarizer is None else {None: _drafter(summarizer)}
         self.journal = Journal(open_store(store), clock, idle_ttl)
 
     @classmethod
@@ -88,6 +89,17 @@ class ContextManager:
             raise CtxmodeError(f'{path} names no store. Add store = "chats.db" at its top, or pass store=.')
         return cls(**values)
 
+    @classmethod
+    def from_store(cls, store: str | PathLike[str] | Store, **fallback: Any) -> Self:
+        """A manager that follows the config versions pushed to the store. ``fallback`` fills what they leave unset."""
+        manager = cls(store, **fallback)
+        manager.follow()
+        return manager
+
+    def follow(self) -> None:
+        """Follow the config versions of this manager's store and namespace from now on."""
+        self._follower = Follower(Versions(self.journal.store, self.namespace), self._values)
+
     def session(self, id: str | int, *, namespace: str | None = None) -> Session:
         """One user's conversation. It is stored from its first message or pin."""
         return Session(self, check_name("session id", str(id) if type(id) is int else id), self._prefix(namespace))
@@ -99,41 +111,46 @@ class ContextManager:
         if not isinstance(limit, int) or limit < 1:
             raise CtxmodeError("limit must be a whole number of at least 1.")
         prefix = self._prefix(namespace)
-        listings = self._listings(prefix, None if after is None else prefix + after, min(limit, _PAGE))
-        live = (each for each in listings if not self.journal.is_idle(each.updated))
+        found = listings(self.journal.store, prefix, None if after is None else prefix + after, min(limit, _PAGE))
+        live = (each for each in found if not self.journal.is_idle(each.updated))
         return [SessionInfo(each.key[len(prefix) :], each.updated) for _, each in zip(range(limit), live, strict=False)]
 
     def expire(self, *, namespace: str | None = None) -> int:
         """Erase every session that has been idle for ``idle_ttl``, and return how many there were."""
         idle = (
-            each for each in self._listings(self._prefix(namespace), None, _PAGE) if self.journal.is_idle(each.updated)
+            each for each in listings(self.journal.store, self._prefix(namespace)) if self.journal.is_idle(each.updated)
         )
         return sum(self.journal.delete(each.key, each.version) for each in idle)
 
     @property
     def scenes(self) -> list[Scene]:
-        return list(self.setup.settings.scenes)
+        return list(self.setup_for("", State()).settings.scenes)
 
     def add_scene(self, scene: Scene) -> None:
         """Add a scene, or replace the one with its name, in this process from the next turn on."""
         if not isinstance(scene, Scene):
             raise CtxmodeError(f"add_scene takes a Scene, not {type(scene).__name__}.")
-        old, scenes = self.setup, {each.name: each for each in (*self.scenes, scene)}
-        settings = make_setup(vars(old.settings) | {"scenes": list(scenes.values())}).settings
-        self.setup = Setup(settings, old.count, old.vectors, old.judge)
+        self.setup = with_scene(self.setup, scene)
+        if self._follower:
+            self._follower.add_scene(scene)
 
     def setup_for(self, key: str, state: State) -> Setup:
         """The settings that a session runs under."""
-        return self.setup
+        return (self._follower and self._follower.setup_for(key, state)) or self.setup
 
     def fit(self, messages: Sequence[Any], **options: Unpack[Options]) -> Turn:
         """The turn for a whole conversation given as a list, with this manager's scenes. Nothing is stored."""
         return DetachedTurn(self.replayer, self.setup_for("", State()), *read_request(messages, options))
 
+    @property
+    def drafter(self) -> "Drafter | None":
+        """The background work of ``summarizer=``, with its ``wait()`` and its ``outcomes``."""
+        return self._drafters.get(None)
+
     def close(self) -> None:
         """Stop background work and close the store."""
-        if self._drafter:
-            self._drafter.close()
+        for drafter in list(self._drafters.values()):
+            drafter.close()
         self.journal.close()
 
     asessions, aexpire, afit, aclose = threaded(sessions), threaded(expire), threaded(fit), threaded(close)
@@ -151,10 +168,18 @@ class ContextManager:
         await self.aclose()
 
     def _prefix(self, namespace: str | None) -> str:
-        name = self.namespace if namespace is None else namespace and check_name("namespace", namespace)
-        return f"session/{quote(name, safe='')}/"
+        return session_prefix(self.namespace if namespace is None else namespace and check_name("namespace", namespace))
 
-    def _listings(self, prefix: str, after: str | None, page: int) -> Iterator[Listing]:
-        while listings := self.journal.store.list(prefix, after, page):
-            yield from listings
-            after = listings[-1].key
+    def _draft(self, activity: Activity) -> None:
+        """Tell the summariser of the turn's config version, or else the manager's own."""
+        version = activity.turn.version
+        if self._follower and version in self._follower.summarizers and version not in self._drafters:
+            self._drafters.setdefault(version, _drafter(self._follower.summarizers[version]))
+        if drafter := self._drafters.get(version) or self._drafters.get(None):
+            drafter.notice(activity)
+
+
+def _drafter(summarizer: Any) -> "Drafter":
+    from ctxmode.drafting import Drafter
+
+    return Drafter(summarizer)

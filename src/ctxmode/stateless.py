@@ -36,7 +36,9 @@ def fit(
     setup, given = _setup(max_tokens, tokenizer), inputs.read_messages(messages)
     ask = Ask(tools=inputs.tool_schemas(tools or ()))
     if _fits(setup, given, max_tokens - REPLY_FRAMING - tool_tokens(setup, ask.tools or ())) and portable(given):
-        return [{key: value for key, value in message.items() if key != "timestamp"} for message in given]
+        for message in given:
+            message.pop("timestamp", None)
+        return formats.to_chat(formats.Outgoing(given, [], 0, None))
     conversation, ask = inputs.split_system(given, ask)
     state, turn = _replayer.play(setup, conversation or [{"role": "user", "content": ""}], ask)
     request = render(state.thread(turn.thread), closed=False)

@@ -49,7 +49,7 @@ class Turn:
         self.scene, self.instance = split(prepared.thread)
         self.mode, self.model, self.confidence = prepared.mode, thread.frame.model, prepared.confidence
         self.tokens = view.used(thread, prepared.tokens)
-        self.stored = epoch is not None
+        self.stored, self.version = epoch is not None, prepared.version
 
     def __repr__(self) -> str:
         return f"Turn(id={self.id!r}, scene={self.scene!r}, mode={self.mode!r}, tokens={self.tokens})"
@@ -62,7 +62,7 @@ class Turn:
     @lazy
     def tools(self) -> list[Message]:
         """The tool schemas that were counted, in OpenAI chat form."""
-        return deep_copy(list(self._thread.frame.tools))
+        return formats.chat_tools(deep_copy(list(self._thread.frame.tools)))
 
     def anthropic(self) -> dict[str, Any]:
         """``system``, ``messages`` and ``tools`` as keyword arguments for Anthropic's Messages API."""
@@ -72,9 +72,14 @@ class Turn:
         """The request as keyword arguments for OpenAI's Responses API."""
         return formats.to_responses(self._outgoing(self._thread.frame.tools))
 
+    @lazy
+    def details(self) -> dict[str, Any]:
+        """The data behind ``explain``."""
+        return view.report(self._state, self._prepared)
+
     def explain(self) -> Explanation:
         """What the model sees and why: a text to print, whose ``data`` has the same as a dict."""
-        return Explanation.of(view.report(self._state, self._prepared), self.messages)
+        return Explanation.of(self.details, self._outgoing([]).messages)
 
     @property
     def reply(self) -> Message | None:

@@ -9,6 +9,7 @@ from ctxmode.clients.apis import CHAT, Api, check
 from ctxmode.errors import CtxmodeError
 from ctxmode.formats import is_overflow, read_reply, read_tools
 from ctxmode.formats.shapes import Json, carried, without
+from ctxmode.inputs import SECRET_FIELDS
 from ctxmode.manager import ContextManager
 from ctxmode.session import Session
 from ctxmode.threads import threaded
@@ -17,7 +18,6 @@ logger = logging.getLogger("ctxmode")
 
 OPTIONS = ("scene", "stage", "knowledge", "note")
 _UNSET = ("Omit", "NotGiven")  # the SDKs' sentinels
-_SECRETS = ("authorization", "headers")  # of an MCP tool
 
 
 class Call:
@@ -53,8 +53,13 @@ class Call:
         """Take in what is new."""
         given, system = self._given, self._given.get(self._api.system or "")
         prompt = [{"role": "system", "content": system}] if system else []
-        tools = None if given.get("tools") is None else [without(t, *_SECRETS) for t in read_tools(given["tools"])]
+        tools = None if given.get("tools") is None else [without(t, *SECRET_FIELDS) for t in read_tools(given["tools"])]
         self._turn = self._session.sync([*prompt, *given[self._api.history]], tools=tools, **self._options)
+        if not self._turn.stored:
+            logger.warning(
+                "These messages match nothing in the session, so they are sent without its memory and not stored. "
+                "Resend the conversation with each call, or leave out session= for a side request."
+            )
 
     def send(self) -> Any:
         """Call the SDK. With an async client, that gives something to await."""

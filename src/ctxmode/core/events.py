@@ -54,7 +54,7 @@ class Frame(Value, frozen=True):
     role: str = "system"
     memory_role: str = "user"
     private: bool = False
-    inherits: tuple[str, ...] = ()  # threads of scenes that were removed while the user was in them
+    inherits: tuple[str, ...] = ()  # threads of renamed or removed scenes, quoted here as if included
 
 
 class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="is", tag=str.lower):

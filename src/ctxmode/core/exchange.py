@@ -127,7 +127,8 @@ def append(messages: list[Message], message: Message) -> None:
         content: str | list[Message] = "\n\n".join(filter(None, (first, second)))
     else:
         content = _parts(first) + _parts(second)
-    messages.append(earlier | message | {"content": content})
+    lists = {key: old + message[key] for key, old in earlier.items() if type(old) is type(message.get(key)) is list}
+    messages.append(earlier | message | lists | {"content": content})
 
 
 def _finished_part(reply: Said) -> Message:

@@ -19,7 +19,7 @@ def tool_tokens(setup: Setup, tools: Sequence[Message]) -> int:
     return _TOOLS_FRAMING + setup.count_often(json.dumps(tools, ensure_ascii=False)) if tools else 0
 
 
-def reframe(step: Step, name: str, ask: Ask, inherits: str | None) -> None:
+def reframe(step: Step, name: str, ask: Ask, inherits: tuple[str, ...]) -> None:
     """Set a thread's frame, if it differs from the one in force."""
     setup, settings, scene, thread = step.setup, step.setup.settings, step.setup.scene(name), step.state.thread(name)
     old, like = thread.frame, ask.like
@@ -52,7 +52,7 @@ def reframe(step: Step, name: str, ask: Ask, inherits: str | None) -> None:
         role=role,
         memory_role=settings.memory_role,
         private=scene.private,
-        inherits=(*old.inherits, inherits) if inherits else old.inherits,
+        inherits=old.inherits + inherits,
     )
     if frame != old:
         step.emit(Framed(name, frame))

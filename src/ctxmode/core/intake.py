@@ -11,6 +11,7 @@ from ctxmode.errors import CtxmodeError
 from ctxmode.understand.routing import MAIN, Route
 
 _UNSURE = 0.6  # below this confidence, a plugged-in model is asked for the scene
+_NAMED = "the application named the scene"
 _OPENED = 256  # the router sees this many of the latest threads
 
 
@@ -21,7 +22,7 @@ class Filing(NamedTuple):
     reason: str
     confidence: float | None = None  # None where the router had no say
     loans: tuple[Recent, ...] = ()
-    inherits: str | None = None  # the thread that the user was in, if its scene no longer exists
+    inherits: tuple[str, ...] = ()  # threads of scenes that no longer exist
     aside: bool = False
     refile: tuple[Recent, ...] = ()
     continues: bool = False  # it is a further step of an exchange
@@ -82,6 +83,8 @@ def _last_thread(step: Step, scene: str | None) -> str:
 
 def _take_question(step: Step, message: Message, scene: str | None) -> Filing:
     filing = _file(step, text_of(message), scene)
+    if orphans := _orphans(step, filing):
+        filing = filing._replace(inherits=orphans)
     thread, tokens = filing.thread, step.setup.tokens(message)
     if thread not in step.state.threads:
         checked_thread(step, thread)
@@ -98,17 +101,39 @@ def _file(step: Step, text: str, scene: str | None) -> Filing:
         name, instance = split(checked_thread(step, scene))
         if not instance and setup.scenes[name].instance:
             instance = setup.router.instance(name, text, _opened(state))
-        return Filing(joined(name, instance), "the application named the scene")
+        return Filing(joined(name, instance), _NAMED)
     if state.hold and split(state.hold)[0] in setup.scenes:
         return Filing(state.hold, "the scene is on hold")
     active = state.active if state.active and split(state.active)[0] in setup.scenes else None
-    removed = state.active if active is None and state.active and not state.thread(state.active).frame.private else None
     if not setup.cards:
-        return Filing(active or MAIN, "there is only one scene", inherits=removed)
+        return Filing(active or MAIN, "there is only one scene")
     last = state.thread(active).exchanges[-1:] if active else ()
     if active and last and last[0].rounds and not last[0].answered and state.recent[-1].seq == last[0].seq:
         return Filing(active, "a tool round is open")
-    return _route(step, text, active)._replace(inherits=removed)
+    return _route(step, text, active)
+
+
+def _orphans(step: Step, filing: Filing) -> tuple[str, ...]:
+    """The threads of renamed or removed scenes that this one takes over.
+
+    They are the one that the user was in, unless the application named another, and any that would be routed here.
+    """
+    state, setup = step.state, step.setup
+    scene, instance = split(filing.thread)
+    heirs = []
+    for old_scene, old_instance in _opened(state):
+        if old_scene in setup.scenes:
+            continue
+        old = state.thread(name := joined(old_scene, old_instance))
+        if (old.frame.private and not setup.scenes[scene].private) or name in state.thread(
+            filing.thread
+        ).frame.inherits:
+            continue
+        route = setup.router.route(" ".join(text_of(x.messages[0].body)[:200] for x in old.exchanges[:4]), (), None, ())
+        routed_here = route.scene == scene and route.confidence >= _UNSURE and old_instance in (None, instance)
+        if routed_here or (name == state.active and filing.reason != _NAMED):
+            heirs.append(name)
+    return tuple(heirs)
 
 
 def _opened(state: State) -> list[tuple[str, str | None]]:

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -23,7 +23,7 @@ _CALL_FRAMING = 4
 _OUR_TAGS = re.compile(r"<(?=\s{0,8}/?\s{0,8}(?:memory|note)\b)", re.IGNORECASE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MEDIA = {"image_url", "image", "input_image", "input_audio", "file", "input_file"}
-_OPAQUE = {"data", "signature", "thought_signature", "encrypted_content", "file_data"}
+_OPAQUE = {"data", "signature", "thought_signature", "encrypted_content", "file_data", "result"}
 _LAST_YEAR = 253_402_214_400  # epoch seconds of 9999-12-31
 
 
@@ -166,16 +166,20 @@ def sendable(message: Message) -> Message:
     if isinstance(content, str):
         sent["content"] = safe(content)
     elif content:
-        sent["content"] = [
-            part | {"text": safe(part["text"])} if part["type"] == "text" else part
-            for part in content
-            if part["type"] != "text" or part["text"].strip()
-        ]
+        sent["content"] = [_each_text(part, safe) for part in content if part["type"] != "text" or part["text"].strip()]
     if sent["role"] == "tool" and is_blank(sent):
         sent["content"] = "(empty)"
     if "tool_calls" in sent and not sent["tool_calls"]:
         del sent["tool_calls"]
     return sent
+
+
+def _each_text(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _each_text(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_each_text(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def tokens_of(message: Message, count: Count, image_tokens: int) -> int:

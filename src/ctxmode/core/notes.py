@@ -55,7 +55,8 @@ def _carried(request: Assembly, thread: Thread, room: int) -> Iterator[Block]:
 
 
 def _borrowed(request: Assembly, thread: Thread, room: int) -> Iterator[Block]:
-    wanted = (*request.scene.include, *request.ask.include, *thread.frame.inherits)
+    inherited = [name for name in thread.frame.inherits if split(name)[0] not in request.setup.scenes]
+    wanted = (*request.scene.include, *request.ask.include, *inherited)
     if not wanted and not request.filing.loans:
         return
     room = min(room, int(_BORROWED * (request.limit - request.fixed)))

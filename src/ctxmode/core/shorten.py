@@ -30,7 +30,8 @@ def shortened(said: Said, limit: int, setup: Setup, labels: Labels) -> Said:
         return said
     body, text = said.body, text_of(said.body)
     parts = body["content"] if isinstance(body.get("content"), list) else []
-    media = [part for part in parts if part["type"] != "text"]
+    text = "\n".join([text, *filter(None, map(_document_text, parts))])
+    media = [part for part in parts if part["type"] != "text" and not _document_text(part)]
     if setup.tokens(body | {"content": media}) > max(limit // 2, limit - setup.count(text[: limit * _LONGEST_TOKEN])):
         body, text, media = _bare(body), f"{labels['media']} {text}" if media else text, []
         if said.calls and setup.tokens(body | {"content": ""}) > limit // 2:
@@ -43,6 +44,12 @@ def shortened(said: Said, limit: int, setup: Setup, labels: Labels) -> Said:
         if tokens <= limit or room <= 0:
             return replace(said, body=smaller, tokens=tokens, cut="shortened") if tokens < said.tokens else said
         room -= max(tokens - limit, room // 16)
+
+
+def _document_text(part: Message) -> str:
+    """The words of a plain-text document, which can be cut like any other text."""
+    source = part.get("source")
+    return str(source.get("data")) if isinstance(source, dict) and source.get("type") == "text" else ""
 
 
 def _bare(body: Message) -> Message:

@@ -74,17 +74,23 @@ class Trim:
                 shortened(first, max(min(room - newest, target), min(SMALLEST, room)), self._setup, self._labels)
             )
         whole = dict(self.kept)
-        for give_up in (self._nothing, self._earlier_exchanges, self._current_rounds):
+        with_call = {first.seq, *(reply.seq for reply, results in self._current.rounds[-1:] if results)}
+        for give_up, spare in (
+            (self._nothing, with_call),  # an open round's reasoning must go back to its provider whole
+            (self._earlier_exchanges, with_call),
+            (self._nothing, {first.seq}),
+            (self._current_rounds, {first.seq}),
+        ):
             for seq in self.kept:
                 self._swap(whole[seq])
             give_up()
-            self._level(target, spare=first.seq)
+            self._level(target, spare)
             if self.tokens <= room:
                 return
 
-    def _level(self, target: int, spare: int) -> None:
+    def _level(self, target: int, spare: set[int]) -> None:
         """Shorten the longest messages, all to one length."""
-        others = sorted((said for said in self.kept.values() if said.seq != spare), key=lambda said: said.tokens)
+        others = sorted((said for said in self.kept.values() if said.seq not in spare), key=lambda said: said.tokens)
         left = target - (self.tokens - sum(said.tokens for said in others))
         for position, said in enumerate(others):
             said = shortened(said, max(left // (len(others) - position), SMALLEST), self._setup, self._labels)

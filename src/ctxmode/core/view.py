@@ -116,6 +116,7 @@ def report(state: State, turn: Prepared) -> dict[str, Any]:
         "change": change and ("fold" if change.fold else "rebuild"),
         "cause": change and change.cause,
         "folded": change.evicted if change else 0,
+        "compacted": not thread.complete,
         "demoted": list(change.demoted) if change else [],
         "shortened": [said.seq for said in thread.messages() if said.cut == "shortened"],
         "cleared": [said.seq for said in thread.messages() if said.cut == "cleared"],
