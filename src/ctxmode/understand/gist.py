@@ -94,8 +94,8 @@ def _from_user(passage: Passage, offer: str, reply: str, usual: float, purposefu
         lower = sentence.lower().replace("’", "'")
         asks = sentence.endswith(("?", "？"))
         weight = STATED if (purposeful and cues.PURPOSE.search(lower)) or cues.ABOUT_SELF.search(lower) else usual
-        if _has_reference(sentence, lower):
-            weight = REFERENCE
+        if cues.DIGIT_OR_AT.search(sentence):
+            weight = REFERENCE if _has_reference(sentence, lower) else STATED
         if not asks and cues.RULE.search(lower):
             yield Remark("constraints", sentence, seq, max(weight, RULE))
         elif cues.MOOD.search(lower) and weight < REFERENCE and not asks:

@@ -27,7 +27,9 @@ _REFERS = re.compile(
 _RECOLLECTS = re.compile(
     r"\b(?:remember|recall|remind me|previously|so far|(?:did|have|had|was|were|didn't) (?:i|we)"
     r"|(?:was|were) (?:my|our)|did you (?:say|tell|mention|recommend|suggest|promise|give|quote|advise|send))\b"
-    r"|[记記]得|来着|你.{0,3}(?<![能以请])[给跟和向对帮]我(?:[^，,]{0,3}[了过的])|[我你][^，,]{0,12}[^不通超经难，,]过(?![去来])"
+    r"|[记記]得|来着|[我你][^，,]{0,12}[^不通超经难，,]过(?![去来])"
+    r"|[你我][^，,]{0,8}(?<![能以请])[给跟和向对帮][你我][^，,]{0,4}[了过的]|你[^，,]{0,4}(?:推荐|建议|说|介绍|分享)[了的]"
+    r"|我(?:最近|一直)?(?:想|打算)(?!知道|问|了解|查|找|看看)[^，,]{0,4}(?:什么|哪)"
 )
 _REQUESTS = re.compile(
     r"\b(?:(?:can|could|should|shall|may|will|would) (?:i|we)|(?:i|we) (?:can|could|should)|how (?:do (?:i|we)|about)"
@@ -39,7 +41,9 @@ _SELF = re.compile(
     r"\b(?:(?:do|am|don't) (?:i|we)|my|our|(?:what|where|who|which|how) (?:\w+ )?(?:i|we))\b|(?<![诉訴])我(?!是说"
     r"|[吗嗎]|们?[吗嗎])"
 )
-_DANGLES = re.compile(r"[，,] ?(?:(?:对|是|没错)[吗吧]|right|correct)[?？]?$")  # the question is the clause before it
+# A question that leans on the statement before it.
+_DANGLES = re.compile(r"[，,] ?(?:(?:对|是|没错)[吗吧]|right|correct)[?？]?$|[是叫][?？]$")
+_DID = re.compile(r"我[^，,]{0,12}了[^，,]|\d[号日]|[上昨前][周天次]")
 _LISTENER = re.compile(r"\b(?:you|your|ya|u)\b(?<!can you)(?<!could you)|[你您](?!好)")
 _PAST = re.compile(r"\b(?:did|was|were|had)\b|了[^，,]*$|的[?？]?$")
 _POINTS = re.compile(r"\b(?:it|its|that|this|they|them|their|these|those|there)\b|[这這那它]")
@@ -65,6 +69,7 @@ class Question(NamedTuple):
     wants_code: bool
     wants_value: bool  # one value answers it
     alone: bool  # the message is a question and little more
+    own: bool  # the user speaks of themselves
     points: bool  # it may be about what was just said
 
 
@@ -82,13 +87,12 @@ def read(text: str, *, whole: bool = False) -> Question:
     names: list[str] = []
     for clause in clauses(asked):
         if len(said := words(clause)) > 2 or whole:  # in a shorter one, the name is a form of address
-            names += (*said, *map(str.__add__, said, said[1:]))
+            names += (*said, *map(root, said), *map(str.__add__, said, said[1:]))
     wants_code = bool(_WANTS_CODE.search(rest)) and len(wanted) <= 5
     wants_value = wants_code or (bool(_WANTS_VALUE.search(rest)) and len(wanted) <= 3)
     alone = len(text) - len(asked) < max(30, 0.4 * len(text)) and bool(_ASKS.search(asked))
-    return Question(
-        wanted, names, when, bool(_OPENING.search(asked)), wants_code, wants_value, alone, bool(_POINTS.search(asked))
-    )
+    opening, own, points = (bool(cue.search(asked)) for cue in (_OPENING, _SELF, _POINTS))
+    return Question(wanted, names, when, opening, wants_code, wants_value, alone, own, points)
 
 
 def _ends(text: str) -> str:
@@ -111,7 +115,7 @@ def _need(sentence: str) -> float:
         return POSSIBLE
     if _SELF.search(sentence):
         asking = (clause for clause in clauses(sentence) if _ASKS.search(clause))
-        if _DANGLES.search(sentence) or any(map(_SELF.search, asking)):
+        if _DANGLES.search(sentence) or _DID.search(sentence) or any(map(_SELF.search, asking)):
             return CERTAIN
         return POSSIBLE if _POINTS.search(sentence) else LIKELY
     if _LISTENER.search(sentence):

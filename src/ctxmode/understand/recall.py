@@ -26,8 +26,8 @@ _SEEDS, _WEIGHED = 100, 220  # best matches that lend to their neighbours, and b
 _NEIGHBOURS = ((1, 0.6), (-1, 0.4), (2, 0.3), (-2, 0.3), (3, 0.15), (-3, 0.15), (4, 0.15), (-4, 0.15))
 _PAUSE = 6 * 3600  # seconds; messages further apart are not neighbours
 _DAY, _NEAR_DAY, _MONTH = 8.0, 4.0, 2.5  # what a date is worth, on the scale of a word's rarity
-_OTHER_SPEAKER = 0.4
-_FAINT = 0.05  # of the best score
+_SPEAKER, _OTHER_SPEAKER = 0.3, 0.4  # added for a speaker whom the question names; multiplied for any other
+_FAINT = 0.03  # of the best score
 _CLOSE = 0.6  # of the best score
 _EMBEDDED, _REEMBEDDED = 512, 64  # the newest messages, and the best matches among older ones
 _MEANING = 12.0
@@ -73,7 +73,7 @@ class Index:
             return []
         question = read(text)
         about = self._names.intersection(question.names)
-        sure = level == CERTAIN or (question.alone and bool(about))
+        sure = level == CERTAIN or (question.alone and (bool(about) or (level == LIKELY and question.own)))
         if not sure and not self._out_of_view(question, text, end, level):
             return []
         matches = self._matches(question, about, text, end, now)
@@ -117,7 +117,7 @@ class Index:
         """Whether the best match has a code that the message names, or else most of what it asks about."""
         worth = {word: weight * self._postings.rarity(word) for word, weight in question.words.items()}
         codes = [worth[word] for word in worth if CODE.fullmatch(word)]
-        return best >= (min(codes) if codes else _CLOSE * sum(worth.values()))
+        return best >= (min(codes) if codes else sum(worth.values()) / 2)
 
     def _matches(self, question: Question, about: set[str], text: str, end: int, now: float) -> dict[int, float]:
         """How well each message matches by itself: in words, in date and in meaning."""
@@ -125,6 +125,10 @@ class Index:
         scores = defaultdict(
             float, self._postings.scores(query | ({ANY_CODE: 0.1} if question.wants_code else {}), end)
         )
+        if about:  # what they said lately may describe them in words that the question lacks
+            for at in range(max(0, end - _DEPTH), end):
+                if self._speakers.get(self._passages[at].speaker) in about:
+                    scores[at] += _SPEAKER
         if question.opening:
             for at in range(min(2, end)):
                 scores[at] += _DAY
@@ -185,7 +189,7 @@ class Index:
         """The best matches, each with what it cannot be read without: its question, its answer or its correction."""
         passages, ranked = self._passages, ranked[:40]
         codes = {at: set(CODE.findall(plain(passages[at].text[:2000]))) for _, at in ranked if question.wants_code}
-        ranked = [row for row in ranked if codes.get(row[1]) and row[0] >= _FAINT * 5 * ranked[0][0]] or ranked
+        ranked = [row for row in ranked if codes.get(row[1]) and row[0] >= _CLOSE / 2 * ranked[0][0]] or ranked
         chosen: list[int] = []
         given: set[str] = set()
         for score, at in ranked:

@@ -10,7 +10,7 @@ import msgspec
 
 from ctxmode.text.tokens import Count
 from ctxmode.text.words import clauses
-from ctxmode.understand.cues import QUALIFIES
+from ctxmode.understand.cues import ACTION, QUALIFIES
 from ctxmode.understand.gist import ARROW, ASIDE, REFERENCE, RULE, STATED, Remark, is_request, remarks
 from ctxmode.understand.lexicon import CODE, CORRECTION, chatter, news, words
 from ctxmode.understand.passage import Passage
@@ -21,7 +21,7 @@ _HALF_LIFE = 20_000  # folded tokens after which a line's weight has halved
 _DEMOTED = 1e5  # the engine gives a pin that lost its place more than this
 _REPEATED = 0.1  # what a word is still worth once a later line has it
 _PAIR = 0.3  # what a new pairing of words is worth
-_ASIDES = 120  # tokens
+_ASIDES = 250  # tokens of small talk
 _RECENT = 12  # lines in which a correction looks for what it corrects
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]+")
 
@@ -99,7 +99,11 @@ def _tightened(found: list[Remark]) -> list[Remark]:
         parts, kept = clauses(remark.text), []
         for part in parts:
             named = set(news(part)) - chatter(part)
-            if named - later or QUALIFIES.search(part) or CORRECTION.search(part) or not all(map(str.isalpha, named)):
+            if (
+                named - later
+                or any(cue.search(part) for cue in (QUALIFIES, CORRECTION, ACTION))
+                or not all(map(str.isalpha, named))
+            ):
                 kept.append(part)
         later.update(news(remark.text) if not kept else news("".join(kept)))
         if kept and len(kept) < len(parts):
