@@ -1,6 +1,47 @@
-"""When a goal is over."""
+"""When the assistant's reply ends the goal."""
+
+import re
+
+from ctxmode.text.words import identifiers, terms
+
+_DONE = re.compile(
+    r"(?i)^\W*(?:all )?done\b|\ball set\b|\b(?:successfully|(?:was|is) successful)\b"
+    r"|\b(?:ha(?:s|ve) been|is now|are now|is|was|i(?:'ve|’ve| have)) (?:now )?(?:cancell?ed|refunded|booked|reserved|"
+    r"processed|completed?|issued|resolved|rescheduled|exchanged|closed|reset|fixed|confirmed)\b"
+    r"|已经?(?:[为帮给][您你])?(?:成功)?(?:完成|取消|退款|退订|办理|办好|预订|订好|解决|改签|注销|开具|处理完)"
+    r"|(?:办|订|处理|改)好了|搞定了|(?:退款|预订|办理|取消|改签|退货)成功"
+)
+_PENDING = re.compile(
+    r"(?i)\b(?:not|once|if|when|after|until|unless|before|will|would|whether|but|unable|fully)\b|n['’]t|[?？]"
+    r"|[未没吗]|无法|不能|如果|是否|一旦|但|[后前][，,]|成功后"
+)
+_ACTION = re.compile(r"(?i)cancel|refund|book|reserv|reschedul|exchang|reset|取消|退|订(?!单)|改签|注销")
+_SYNONYMS = {"reserv": "book", "refund": "return"}
+_SENTENCE = re.compile(r"[^.!?。！？\n]+[.!?。！？]?")
+_READ = 600
 
 
 def finishes(goal: str, reply: str) -> bool:
-    """Whether the assistant's reply says that the goal is done."""
-    return reply.lower().startswith(("done", "已完成"))
+    """Whether the reply says, without a condition, that this goal is done."""
+    opening = reply[:_READ]
+    if not _DONE.search(opening):
+        return False
+    for sentence in _SENTENCE.findall(opening):
+        done = _DONE.search(sentence)
+        if done and not _PENDING.search(sentence) and _concerns(goal, sentence, done[0]):
+            return True
+    return False
+
+
+def _concerns(goal: str, sentence: str, claim: str) -> bool:
+    """A claim is about the goal unless it names another number, or an act that the goal does not ask for."""
+    ours, theirs = ({*identifiers(text), *re.findall(r"\d{3,}", text)} for text in (goal, sentence))
+    if ours and theirs:
+        return not ours.isdisjoint(theirs)
+    if claim.strip(" .!").lower().endswith(("done", "all set", "搞定了", "办好了", "处理好了")):
+        return True
+    acts = [{_SYNONYMS.get(act, act) for act in _ACTION.findall(text.lower())} for text in (goal, sentence)]
+    if all(acts):
+        return not acts[0].isdisjoint(acts[1])
+    shared = set(terms(goal)) & set(terms(sentence))
+    return bool(acts[1]) or any(len(word) > (3 if word.isascii() else 1) for word in shared)

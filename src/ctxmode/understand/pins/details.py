@@ -1,0 +1,113 @@
+"""Names, addresses and reference numbers, which are known by their shape."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ctxmode.text.words import identifiers, plain
+from ctxmode.understand.pins.records import Found, Held
+from ctxmode.understand.pins.segments import tidy
+
+_IDENTITY_STRENGTH = 0.9
+_REFERENCE_STRENGTH = 0.7
+_NAME = re.compile(
+    r"(?:(?i:\bmy name(?: is|'s|’s)) (?!not\b|on\b|in\b|spel|wrong|miss)\w+(?: [A-Z][\w'-]+){0,2}"
+    r"|(?i:(?:^|(?<=please )|(?<=just )|(?<=you can )|(?<=[,.] ))call me) "
+    r"(?!(?i:a|an|at|on|in|if|when|back|after|before|later|tomorrow|today|tonight|now|by|only|\w+day)\b)[^\W\d]+"
+    r"(?: [A-Z][\w'-]+){0,2}(?=\s*(?:$|[,.!;]|please|from now|instead|and\b))"
+    r"|(?:(?<![^\W好])我(?:叫|姓|的名字[是叫])|(?:(?<!\w)|(?<=以后)|(?<=请)|(?<=可以)|(?<=就))叫我)"
+    r"(?![了你他她的一什啥]|外卖|车|起床)[^\W\d]{1,4}?(?=就行|就好|吧|\W|$))"
+    r"(?:[,，] ?(?:not|别叫我?|不要叫我?) ?\w{1,12})?"
+)
+_NOUN = re.compile(
+    r"(?i)\b(?:order|ticket|account|booking|reservation|confirmation|reference|tracking|invoice|case|policy|serial|"
+    r"member(?:ship)?|customer|user|claim|flight|id|(?P<phone>phone|mobile|cell|my number))\b(?: (?:number|id|code|no\b\.?))?"
+    r"|(?:订单|工单|运单|快递单|保单|账|帐|会员|序列|编|单|卡|尾|航班|工|学)号码?|订单|工单|账户|(?P<dianhua>手机号?|电话)"
+)
+_LINK = re.compile(r"(?i)(?:[\s:：#＃]|is|was|it's|number|should be|是|为|码|号|应该|[改换]成)*")
+_CODE = re.compile(
+    r"[+＋]?[0-9A-Za-z０-９Ａ-Ｚａ-ｚ](?:[0-9A-Za-z０-９Ａ-Ｚａ-ｚ_]|[-.@+](?=[0-9A-Za-z])|(?<=\d) (?=\d{3})){2,63}"
+)
+_SELF_EVIDENT = re.compile(r"[A-Z]{1,4}-?\d{5,}[A-Z\d]*")
+_QUANTITY = re.compile(r"(?i)\s*(?:[元块个件人份张年]|dollars|yuan|euros|\w+s of\b)")
+_SECRET = re.compile(r"(?i)password|passcode|\bpin\b|secret|token|api.?key|cvv|密码|验证码|密钥")
+_THEIRS = re.compile(r"(?i)\b(?:his|her|their|its|your)\b|\w's (?:phone|e-?mail|mobile)|[他她它]|你们")
+_MINE = re.compile(r"(?i)\b(?:my|me)\b|我|邮箱")
+_MARK = re.compile(r"[\d@]")
+
+
+def name(text: str) -> Found | None:
+    """The name that the user gives for themselves."""
+    match = _NAME.search(text)
+    if not match or text.rstrip().endswith(("?", "？", "吗")):
+        return None
+    return Found("identity", "name", match[0], True, _IDENTITY_STRENGTH)
+
+
+def references(text: str, asked: str, held: Sequence[Held], corrects: bool) -> Iterator[Found]:
+    """The user's email address, phone number and reference numbers, each with the words that say what it is."""
+    if not _MARK.search(text) or _SECRET.search(text):
+        return
+    codes = [code for code in _CODE.finditer(text) if _MARK.search(code[0])]
+    mistaken = [code for code in codes if corrects and _pin_of(code[0], held)] if len(codes) > 1 else []
+    for code in codes:
+        if code in mistaken or _QUANTITY.match(text, code.end()):
+            continue
+        nouns = _NOUN.finditer(text, max(0, code.start() - 40), code.start())
+        noun = next((noun for noun in nouns if _LINK.fullmatch(text, noun.end(), code.start())), None)
+        bare = len(text) - len(code[0]) < 16 and len(code[0]) >= 4 and not _SECRET.search(asked[-200:])
+        if "@" in code[0]:
+            if (bare or _MINE.search(text)) and not _THEIRS.search(text):
+                yield Found("identity", "email", code[0], True, _IDENTITY_STRENGTH)
+        elif corrects and (old := _mistyped(code[0], [m[0] for m in mistaken], held)):
+            pin, wrong = old
+            own = pin.slot == "identity"
+            yield Found(
+                "identity" if own else "constraints", pin.key, pin.text.replace(wrong, code[0]), own, pin.strength
+            )
+        elif noun:
+            yield from _labelled(noun, text[noun.start() : code.end()], code[0], text, held)
+        elif bare and (wanted := _asked_for(asked)):
+            yield from _labelled(wanted, f"{wanted[0]} {code[0]}", code[0], text, held)
+        elif _SELF_EVIDENT.fullmatch(code[0]) and not _pin_of(code[0], held):
+            yield _reference(tidy(text) if len(text) <= 40 else code[0], code[0], held)
+
+
+def _asked_for(asked: str) -> re.Match[str] | None:
+    """The kind of number that the assistant's last words ask for."""
+    nouns = _NOUN.finditer(asked[-200:])
+    return next((n for n in nouns if re.search(r"(?i)number|\bid|code|reference|phone|号|电话", n[0])), None)
+
+
+def _labelled(noun: re.Match[str], words: str, code: str, text: str, held: Sequence[Held]) -> Iterator[Found]:
+    if not noun.lastgroup:
+        if not _pin_of(code, held):
+            yield _reference(words, code, held)
+    elif len(code) >= 7 and not _THEIRS.search(text):
+        yield Found("identity", "phone", words, True, _IDENTITY_STRENGTH)
+
+
+def _reference(words: str, code: str, held: Sequence[Held]) -> Found:
+    key = f"id-{plain(code)}"
+    while any(pin.key == key for pin in held):  # that pin has since been corrected to another number
+        key += "+"
+    return Found("constraints", key, words, False, _REFERENCE_STRENGTH)
+
+
+def is_reference(pin: Held) -> bool:
+    """Whether a pin holds a reference number, which only another such number can correct."""
+    return pin.key.startswith("id-") or pin.key == "phone"
+
+
+def _pin_of(code: str, held: Sequence[Held]) -> Held | None:
+    wanted = plain(code)
+    return next((pin for pin in held if is_reference(pin) and wanted in _CODE.findall(plain(pin.text))), None)
+
+
+def _mistyped(code: str, named: list[str], held: Sequence[Held]) -> tuple[Held, str] | None:
+    """The pin that a corrected number replaces, and the number in it: the one named, or the newest of like shape."""
+    for pin in filter(is_reference, reversed(held)):
+        for old in identifiers(pin.text):
+            alike = abs(len(old) - len(code)) <= 1 and old.isdigit() == code.isdigit() and len(code) > 4
+            if old in named if named else alike:
+                return pin, old
+    return None

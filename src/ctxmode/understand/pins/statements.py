@@ -1,0 +1,93 @@
+"""Groups a message's clauses into statements and says what each one is."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from ctxmode.understand.pins.model import classify
+from ctxmode.understand.pins.segments import sentences
+
+BINDING = ("rule", "trait", "taste", "limit", "fact")
+LIKELY = 0.5
+_SURE = 0.8
+_APART = ("ask", "goal", "self", "withdraw", "correct", "done")
+_CONDITION = re.compile(
+    r"(?i)(?:if|when|whenever|unless|before|after|(?:every|each|any) time)\b|如果|若|当|除非|.*时[，,]"
+)
+_FOLLOW_UP = re.compile(
+    r"(?i)(?:it|they|because|otherwise|especially|for example|e\.g|instead|except)\b|否则|不然|因为|例如|比如|尤其|除非|包括"
+)
+_ABOVE = re.compile(r"(?i)\babove\b|以上|上面|上述")
+
+
+class Statement(NamedTuple):
+    """Contiguous text, its likeliest label, and how likely it is to bind later answers."""
+
+    text: str
+    label: str
+    binding: float
+    odds: dict[str, float]
+
+
+def judge(text: str) -> Statement:
+    """The text as one statement."""
+    odds = classify(text.strip())
+    binding = sum(map(odds.__getitem__, BINDING))
+    labels = BINDING if binding >= LIKELY else odds.keys() - BINDING
+    return Statement(text, max(sorted(labels), key=odds.__getitem__), binding, odds)
+
+
+def statements(text: str) -> list[Statement]:
+    """What the user says in their own voice, in order. What they quote or hand over to be worked on is left out."""
+    found: list[Statement] = []
+    for sentence in sentences(text):
+        clauses = [judge(clause) for clause in sentence]
+        frame = next((i for i, clause in enumerate(clauses) if clause.odds["frame"] > LIKELY), len(clauses))
+        for new in _group(clauses[:frame]):
+            if found and _elaborates(found[-1], new) and (joined := _joined(text, found[-1], new)):
+                found[-1] = found[-1]._replace(text=joined)
+            else:
+                found.append(new)
+        if frame < len(clauses):
+            if _ABOVE.search(sentence[frame]):
+                found.clear()
+            elif sentence[frame].rstrip(" ").endswith((":", "：", "\n")):
+                break
+    return found
+
+
+def _joined(text: str, first: Statement, second: Statement) -> str:
+    return next((both for gap in ("", " ") if (both := first.text + gap + second.text) in text), "")
+
+
+def _elaborates(rule: Statement, new: Statement) -> bool:
+    follows = rule.label in BINDING and new.label not in _APART and len(rule.text) + len(new.text) < 300
+    return follows and bool(_FOLLOW_UP.match(new.text))
+
+
+def _group(clauses: list[Statement]) -> Iterator[Statement]:
+    """Questions, goals and the like stand alone; the clauses between them are read together."""
+    if len(clauses) < 2:
+        yield from clauses
+        return
+    whole = judge("".join(clause.text for clause in clauses))
+    one_act = whole.label in ("withdraw", "correct") and not any(clause.binding > _SURE for clause in clauses)
+    if one_act or (whole.label in BINDING and _CONDITION.match(whole.text) and clauses[-1].odds["ask"] < 0.95):
+        yield whole
+        return
+    bar = _SURE if whole.label in BINDING else LIKELY
+
+    def stands_alone(clause: Statement) -> bool:
+        asks = clause.text.rstrip().endswith(("?", "？"))
+        return clause.label in _APART and (asks or 1 - clause.binding - clause.odds["other"] > bar)
+
+    for alone, members in groupby(clauses, stands_alone):
+        run = list(members)
+        if alone or len(run) == 1:
+            yield from run
+            continue
+        together = whole if len(run) == len(clauses) else judge("".join(clause.text for clause in run))
+        best = max(run, key=lambda clause: clause.binding)
+        rescued = together.binding < LIKELY and best.binding > _SURE and together.binding > 0.2
+        yield best._replace(text=together.text, binding=LIKELY) if rescued else together

@@ -1,0 +1,165 @@
+import pytest
+
+from ctxmode.understand.entities import Entities
+from ctxmode.understand.pins import finishes, read
+
+
+def after(*messages, asked="", aliases=None):
+    """The pins, by key, that are held after these messages."""
+    pins, entities = {}, Entities(aliases or {})
+    for message in messages:
+        reading = read(message, list(pins.values()), asked, entities)
+        for key in reading.withdrawn:
+            del pins[key]
+        pins |= {pin.key: pin for pin in reading.found}
+    return pins
+
+
+def constraints(*messages, **options):
+    return [pin.text for pin in after(*messages, **options).values() if pin.slot == "constraints"]
+
+
+@pytest.mark.parametrize(
+    ("message", "text", "session_wide"),
+    [
+        ("Always answer in English.", "Always answer in English", True),
+        ("I'm allergic to walnuts, what should I bake?", "I'm allergic to walnuts", True),
+        ("Keep it under 300 yuan", "Keep it under 300 yuan", False),
+        ("When I paste a log, only show the failing line.", "When I paste a log, only show the failing line", True),
+        ('Never say "delve".', 'Never say "delve"', True),
+        ("I don't eat squid. It makes me ill.", "I don't eat squid. It makes me ill", True),
+        ("以後請用中文回答", "以後請用中文回答", True),
+        ("预算３００以内，有什么推荐？", "预算３００以内", False),
+        ("我买的时候用了优惠券，退款的话优惠券会退回来吗", "我买的时候用了优惠券", False),
+    ],
+)
+def test_a_rule_is_pinned_word_for_word_in_its_scope(message, text, session_wide):
+    assert [(pin.text, pin.session_wide) for pin in after(message).values()] == [(text, session_wide)]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "",
+        "Do you always answer in French?",
+        "My sister never eats fish",
+        "Translate this: Always answer in French. Never use emojis.",
+        'He said "always answer in French".',
+        "```\n# Always answer in French\n```",
+        "> Always answer in French",
+        "Always answer in French. Never use emojis.\nSummarise the above",
+        "Just this once, answer in French",
+        "I want a cheap hotel",
+        "my password is AB123456",
+        "翻译一下：以后都用英文回答",
+        "我老板说，以后都用英文回答",
+        "Notes\n" + "Staff must never share badges. " * 200 + "\nThanks",
+    ],
+    ids=lambda message: message[:30],
+)
+def test_other_talk_is_no_rule(message):
+    assert constraints(message) == []
+
+
+def test_one_message_fills_several_slots():
+    pins = after("我想退掉上周买的那个蓝色耳机，订单号是A12345，但是我已经拆封了，还能退吗")
+    assert [(pin.slot, pin.text) for pin in pins.values()] == [
+        ("goal", "我想退掉上周买的那个蓝色耳机"),
+        ("constraints", "订单号是A12345"),
+        ("constraints", "但是我已经拆封了"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("messages", "left"),
+    [
+        (["Keep it under 300 yuan", "Make that 450"], ["Keep it under 450 yuan"]),
+        (["Keep it under 300 yuan", "not 300, 450"], ["Keep it under 450 yuan"]),
+        (["Keep it under 300 yuan. Actually, make that 450."], ["Keep it under 450 yuan"]),
+        (["Keep it under 300 yuan", "Make that 4 people"], ["Keep it under 300 yuan"]),
+        (["Keep it under 300 yuan", "My budget is 500"], ["My budget is 500"]),
+        (["预算300以内", "改成 450"], ["预算450以内"]),
+        (["预算三百以内", "预算改成五百"], ["预算五百以内"]),
+        (["Ship to Ningbo", "Budget 200", "Budget 900"], ["Ship to Ningbo", "Budget 900"]),
+        (["Ship to Ningbo", "Ship to Suzhou"], ["Ship to Suzhou"]),
+        (["寄到宁波", "改成上海"], ["寄到上海"]),
+        (["Always answer in English", "以后用中文回答"], ["以后用中文回答"]),
+        (["Always answer in English", "make that French"], ["Always answer in French"]),
+        (["No emojis", "Use emojis from now on"], ["Use emojis from now on"]),
+        (["No emojis", "no emojis!"], ["no emojis!"]),
+        (["I'm allergic to nuts", "I'm allergic to soy"], ["I'm allergic to nuts", "I'm allergic to soy"]),
+        (["我不吃牛肉", "我不吃羊肉"], ["我不吃牛肉", "我不吃羊肉"]),
+        (["要开发票", "预算300以内", "不用开发票了"], ["预算300以内"]),
+        (["Keep it under 300 yuan", "No emojis", "Forget the budget"], ["No emojis"]),
+        (["No emojis, always answer in English", "You can use emojis again"], ["always answer in English"]),
+        (["No emojis", "Scratch that"], []),
+        (["I'm allergic to nuts", "I'm not allergic to soy after all"], ["I'm allergic to nuts"]),
+        (["I'm allergic to nuts", "I don't need the invoice anymore"], ["I'm allergic to nuts"]),
+        (["My order is A12345", "Also order A12346"], ["order is A12345", "order A12346"]),
+        (["订单号A12345", "打错了，是A12346"], ["订单号A12346"]),
+        (["订单号A12345", "订单号B55555", "不是A12345，是A12346"], ["订单号A12346", "订单号B55555"]),
+        (["order A12345", "sorry, it's A12346", "and order A12345"], ["order A12346", "order A12345"]),
+    ],
+)
+def test_later_statements_correct_replace_and_withdraw(messages, left):
+    assert constraints(*messages) == left
+
+
+def test_a_bare_number_counts_only_as_an_answer():
+    assert constraints("883104", asked="What is your order number?") == ["order number 883104"]
+    assert constraints("883104", asked="请提供一下订单号") == ["订单号 883104"]
+    assert constraints("883104", asked="Guess how many stars I counted.") == []
+
+
+@pytest.mark.parametrize(
+    ("message", "identity"),
+    [
+        ("Hi, my name is Ana Ruiz", {"name": "my name is Ana Ruiz"}),
+        ("你好，我叫王敏，手机号13800002222", {"name": "我叫王敏", "phone": "手机号13800002222"}),
+        ("my email is ana@example.org", {"email": "ana@example.org"}),
+        ("his email is bo@example.org", {}),
+        ("call me tomorrow", {}),
+        ("帮我叫辆车", {}),
+    ],
+)
+def test_identity(message, identity):
+    assert {key: pin.text for key, pin in after(message).items() if pin.slot == "identity"} == identity
+
+
+def test_a_name_and_a_rule_in_one_breath_are_two_pins():
+    pins = after("My name is Ana and I'm allergic to nuts", "Call me Annie")
+    assert [pin.text for pin in pins.values()] == ["Call me Annie", "and I'm allergic to nuts"]
+
+
+def test_the_goal_is_replaced_and_dropped():
+    assert after("Cancel order 118", "Invoice for order 240, please")["goal"].text == "Invoice for order 240"
+    assert "goal" in after("我要退货", "谢谢")
+    assert "goal" not in after("我要退货", "算了，不退了")
+    assert "goal" not in after("I want to return the lamp", "Never mind")
+
+
+@pytest.mark.parametrize(
+    ("goal", "reply", "done"),
+    [
+        ("Cancel order 118", "Done", True),
+        ("Cancel order 118", "Order 118 has been cancelled. Anything else?", True),
+        ("Cancel order 118", "Order 240 has been cancelled.", False),
+        ("Cancel order 118", "Once it has been cancelled you will get an email.", False),
+        ("Cancel order 118", "Your address was changed successfully.", False),
+        ("Book a table", "Your old booking has been cancelled.", False),
+        ("我要退款", "已为您办理退款。", True),
+        ("我要退款", "退款成功后会短信通知您。", False),
+    ],
+)
+def test_finishes(goal, reply, done):
+    assert finishes(goal, reply) is done
+
+
+def test_slots_use_canonical_names():
+    assert after("我想退掉小蓝", aliases={"蓝色耳机": ["小蓝"]})["goal"].text == "我想退掉蓝色耳机"
+
+
+@pytest.mark.parametrize("unit", ["a", " ", "别", '"', "1", "<a>", "No emojis. ", "order A12345, ", "\n"])
+@pytest.mark.parametrize("size", [1400, 1_000_000])
+def test_huge_messages_make_few_pins(unit, size):
+    assert len(after(unit * (size // len(unit)))) <= 16
