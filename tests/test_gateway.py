@@ -22,9 +22,11 @@ import openai
 import pytest
 import small_model
 from provider import Fail, Provider, Say, echo
+from servers import wait_until
 from support import chatter, say, schema, seen, sentence
 
 from ctxmode import ContextManager
+from ctxmode.cli import main
 
 KEY = "sk-caller-0123456789"
 PATHS = {"chat": "/v1/chat/completions", "anthropic": "/v1/messages"}
@@ -194,6 +196,12 @@ def test_a_short_conversation_goes_out_as_it_came(gateway, provider):
     assert provider.requests[0].body == json.loads(request["content"])
 
 
+def test_a_cache_lifetime_of_an_hour_is_kept(gateway, provider):
+    marker = {"type": "ephemeral", "ttl": "1h"}
+    gateway.post([*chatter(2), say("user", "And?")], api="anthropic", system="Be brief.", cache_control=marker)
+    assert [unit["cache_control"] for unit in provider.requests[0].units if "cache_control" in unit] == [marker] * 3
+
+
 @both_apis
 def test_models_are_listed(gateway, api):
     assert [model.id for model in gateway.client(api).models.list().data] == ["gpt-5.6"]
@@ -215,22 +223,22 @@ def test_a_status_passes_with_its_retry_headers_and_the_retry_is_stored_once(gat
 @with_and_without_id
 @pytest.mark.parametrize(("stream", "late"), [(False, False), (True, False), (True, True)])
 def test_an_overflow_is_folded_and_retried(gateway, provider, id, api, stream, late, stored):
-    provider.script, provider.window, provider.late_overflow = lambda _: "Fine.", 800, late
-    reply = ask(gateway.client(api, id if stored else None), [*chatter(25), say("user", "And now?")], stream)
+    provider.script, provider.window, provider.late_overflow = lambda _: "Fine.", 400, late
+    reply = ask(gateway.client(api, id if stored else None), [*chatter(12), say("user", "And now?")], stream)
     assert "Fine." in str(reply) and [each.refusal for each in provider.requests] == ["overflow", None]
     assert gateway.history(id)[-2:] == (["And now?", "Fine."] if stored else [])
 
 
 def test_a_second_overflow_reaches_the_caller(gateway, provider):
     provider.window = 5
-    response = gateway.post([*chatter(25), say("user", "And now?")])
+    response = gateway.post([*chatter(12), say("user", "And now?")])
     assert response.json()["error"]["code"] == "context_length_exceeded" and len(provider.requests) == 2
 
 
 @both_ways
 def test_a_reply_about_overflow_is_not_one(gateway, provider, stream):
     provider.script = lambda _: 'The "error" was: prompt is too long'
-    assert gateway.post([*chatter(25), say("user", "error")], stream=stream).status_code == 200
+    assert gateway.post([*chatter(12), say("user", "error")], stream=stream).status_code == 200
     assert len(provider.requests) == 1
 
 
@@ -385,6 +393,24 @@ def test_a_scene_brings_its_model_and_tools_and_is_reported(tmp_path, api):
     assert sent.model == "small" and "refund" in str(sent.body["tools"]) and "Handle refunds." in str(sent.units)
     assert (scene, instance, mode, int(tokens)) == ("退款", stored.instance, "strict", stored.tokens)
     assert namespace.startswith("shop-") and instance
+
+
+def test_a_pushed_config_is_followed_without_a_restart(provider, tmp_path):
+    (config := tmp_path / "new.toml").write_text('model = "pushed"')
+    with serving(f"{provider.url}/v1") as gateway:
+
+        def models():
+            return [gateway.post([say("user", "Hi")], session).json()["model"] for session in ("s", None)]
+
+        assert models() == ["any", "any"]
+        assert main(["config", "push", str(config), "--store", gateway.store]) == 0
+        wait_until(lambda: models() == ["pushed", "pushed"])
+
+
+def test_the_command_line_shows_a_session_by_the_namespace_in_its_response(gateway, id, capsys):
+    namespace = gateway.post([say("user", "Where is my kettle?")], id).headers["X-Ctxmode-Namespace"]
+    assert main(["show", id, "--store", gateway.store, "--namespace", namespace, "--messages"]) == 0
+    assert "You said: Where is my kettle?" in capsys.readouterr().out
 
 
 def test_two_gateways_with_two_workers_each_share_a_session(provider, store_url):

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 import signal
 import socket
 import subprocess
@@ -111,6 +112,23 @@ def test_a_web_page_cannot_use_the_upstream_key(gateway, provider, headers):
     assert_error(gateway.post(HELLO, headers=headers), "chat", 403, "CTXMODE_TOKEN")
     assert_error(HTTP.get(f"{gateway.url}/v1/models", headers=headers), "chat", 403, "CTXMODE_TOKEN")
     assert not provider.requests
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_a_page_in_chromium_reaches_a_bare_server_but_not_through_the_gateway(gateway, provider, tmp_path):
+    (tmp_path / "page.html").write_text(
+        f"""<script>
+        for (const [model, url] of [["through", "{gateway.url}"], ["direct", "{provider.url}"]]) {{
+            const request = new XMLHttpRequest();
+            request.open("POST", url + "/v1/chat/completions", false);
+            try {{ request.send(JSON.stringify({{model, messages: {json.dumps(HELLO)}}})) }} catch {{}}
+        }}
+        </script>"""
+    )
+    offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    options = ["--headless", "--no-sandbox", "--no-proxy-server", f"--user-data-dir={tmp_path}/profile", *offline]
+    subprocess.run(["chromium", *options, "--dump-dom", tmp_path / "page.html"], capture_output=True, timeout=120)
+    assert [request.model for request in provider.requests] == ["direct"]
 
 
 @pytest.mark.parametrize(

@@ -49,6 +49,7 @@ def _opened(args: argparse.Namespace) -> Iterator["web.Application"]:
     tokens = os.environ.get("CTXMODE_TOKEN", "").replace(",", " ").split()
     upstream = Upstream(args.upstream, os.environ.get("CTXMODE_UPSTREAM_KEY", "").strip(), args.timeout)
     with open_manager(args) as manager:
+        manager.follow()
         yield make_app(manager, upstream, Access(tokens, args.host), args.max_body * 2**20)
 
 

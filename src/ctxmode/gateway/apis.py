@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from aiohttp import web
 
-from ctxmode.formats import chat_tools
-from ctxmode.formats.shapes import Json, without
+from ctxmode.clients import apis
+from ctxmode.formats.shapes import Json
 from ctxmode.turn import Turn
 
 _KINDS = {401: "authentication_error", 403: "permission_error", 404: "not_found_error", 413: "request_too_large"}
@@ -27,14 +27,9 @@ class Api(NamedTuple):
     key_header: str
     key_format: str
     opening: Callable[[Json], list[Json]]  # the messages that a request holds outside its list
-    request: Callable[[Json, Turn], Json]  # the caller's request with a turn's context in place of its own
+    write: Callable[[Turn, Json], Json]  # the caller's request with a turn's context in place of its own
     error: Callable[[Refusal], Json]
     error_event: bytes
-
-
-def _chat_request(body: Json, turn: Turn) -> Json:
-    tools = chat_tools(turn.tools)
-    return without(body, "tools") | {"messages": turn.messages} | ({"tools": tools} if tools else {})
 
 
 CHAT = Api(
@@ -43,7 +38,7 @@ CHAT = Api(
     key_header="Authorization",
     key_format="Bearer {}",
     opening=lambda body: [],
-    request=_chat_request,
+    write=apis.CHAT.write,
     error=lambda error: {"error": {"message": str(error), "type": error.kind, "param": None, "code": None}},
     error_event=b"data: %s\n\n",
 )
@@ -53,8 +48,7 @@ MESSAGES = Api(
     key_header="X-Api-Key",
     key_format="{}",
     opening=lambda body: [{"role": "system", "content": body["system"]}] if body.get("system") else [],
-    # The turn has breakpoints of its own, which a caller's automatic one could contradict.
-    request=lambda body, turn: without(body, "system", "tools", "cache_control") | turn.anthropic(),
+    write=apis.ANTHROPIC.write,
     error=lambda error: {"type": "error", "error": {"type": error.kind, "message": str(error)}},
     error_event=b"event: error\ndata: %s\n\n",
 )

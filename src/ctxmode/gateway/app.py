@@ -97,6 +97,6 @@ async def _errors(request: web.Request, handler: Handler) -> web.StreamResponse:
     except Exception as error:  # its message could quote the request
         logger.error("Unexpected %s:\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
         refusal = Refusal(500, "The gateway failed. Its log says where.")
-    if request.writer.output_size and request.headers.get("Expect") is None and request.transport:
+    if request.writer.output_size and request.transport:
         request.transport.abort()  # a stream has begun, so a second response would corrupt it
     return web.json_response(api_of(request).error(refusal), status=refusal.status)

@@ -54,7 +54,7 @@ class Relay:
     def outgoing(self) -> Json:
         """The body for the provider."""
         model = self.turn.model = self.turn.model or self._body.get("model")  # its rules shape the messages
-        body = self._api.request(self._body, self.turn)
+        body = self._api.write(self.turn, self._body)
         return body | {"messages": body["messages"] + self._prefill} | ({"model": model} if model else {})
 
     async def deliver(self, answer: Answer, timeout: float) -> web.StreamResponse:

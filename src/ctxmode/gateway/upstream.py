@@ -129,7 +129,9 @@ class Upstream:
         headers = [field for field in passed(request.headers) if not _NOT_SENT.fullmatch(field[0])]
         if self.key:
             headers.append((api.key_header, api.key_format.format(self.key)))
-        data = None if body is None else aiohttp.BytesPayload(_encode(body), content_type="application/json")
+        if body is not None:
+            headers.append(("Content-Type", "application/json"))
+        data = None if body is None else msgspec.json.encode(body)
         base = self._url.raw_path.rstrip("/").removesuffix(api.version) + api.version
         url = self._url.with_path(base + path, encoded=True).with_query(passed(request.query))
         with _reaching():
@@ -144,6 +146,3 @@ class Upstream:
             if self.key and answer.status in (401, 403):  # some providers quote the key that they refuse
                 answer.start = answer.start.replace(self.key.encode(), b"***")
             yield answer
-
-
-_encode = msgspec.json.Encoder().encode
