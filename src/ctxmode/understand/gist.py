@@ -89,11 +89,12 @@ def _from_user(passage: Passage, offer: str, reply: str, usual: float, purposefu
     if short and offer and said and (pair := _answer(said[0], whole, offer)):
         yield Remark("facts", pair, seq, REFERENCE if CODE.search(said[0]) else usual * _OFFERED)
         said = said[1:]
-    unanswered = not reply or bool(cues.DEFERS.search(reply[:200].lower()))
     for sentence in said:
         lower = sentence.lower().replace("’", "'")
         asks = sentence.endswith(("?", "？"))
-        weight = STATED if (purposeful and cues.PURPOSE.search(lower)) or cues.ABOUT_SELF.search(lower) else usual
+        weight = usual
+        if usual < STATED and ((purposeful and cues.PURPOSE.search(lower)) or cues.ABOUT_SELF.search(lower)):
+            weight = STATED
         if cues.DIGIT_OR_AT.search(sentence):
             weight = REFERENCE if _has_reference(sentence, lower) else STATED
         if not asks and cues.RULE.search(lower):
@@ -101,7 +102,7 @@ def _from_user(passage: Passage, offer: str, reply: str, usual: float, purposefu
         elif cues.MOOD.search(lower) and weight < REFERENCE and not asks:
             yield Remark("mood", sentence, seq, STATED)
         elif text := _trimmed(sentence):
-            if asks and unanswered:
+            if asks and (not reply or cues.DEFERS.search(reply[:200].lower())):
                 yield Remark("open", sentence, seq, max(weight, OUTCOME))
             else:
                 yield Remark("facts", text, seq, max(weight, OUTCOME) if cues.LASTING.search(lower) else weight)

@@ -1,7 +1,7 @@
 """The words that say little, and a splitter quick enough to read a whole history."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from ctxmode.text.words import plain, stem
@@ -69,6 +69,7 @@ _IRREGULAR = """
 _BASE_FORMS = dict(pair.split(":") for pair in _IRREGULAR.split())
 _ASCII = bytes(ord(char.lower()) if char.isalnum() and char.isascii() else 32 for char in map(chr, range(256)))
 _PIECES = re.compile(r"[\u3400-\u9fff][\u3400-\u9fff ]{0,400}|[^\u3400-\u9fff]+")
+_HAN = re.compile(r"[\u3400-\u9fff]")
 _LONGEST_STEMMED = 30
 _SENTENCE = re.compile(
     r"(?:[^.!?。！？\n]|\.(?=[0-9A-Za-z])|(?<=\b[A-Z])\.|(?<=\b(?:Dr|Mr|Ms|St))\."
@@ -76,7 +77,8 @@ _SENTENCE = re.compile(
     re.ASCII,
 )
 CODE = re.compile(
-    r"(?<![\w.-])(?=[\w-]{0,40}\d)(?:\d{5}|(?=[\d_-]{0,40}[A-Za-z])[\w-]{5})[\w-]*|\w@\w[\w.-]*", re.ASCII
+    r"(?<![\w.-])(?=[\w-]{0,40}\d)(?:\d{5}|(?=[\d_-]{0,40}[A-Za-z])[\w-]{5})[\w-]*|(?<![\w.-])[\w.-]{1,64}@\w[\w.-]*",
+    re.ASCII,
 )
 """An order number, a phone number or an e-mail address, as against an amount or a year."""
 CORRECTION = re.compile(
@@ -116,7 +118,7 @@ def words(text: str) -> list[str]:
         return text.encode().translate(_ASCII).decode().split()
     found: list[str] = []
     for piece in _PIECES.findall(text.translate(_FOLDING)):
-        found += filter(str.strip, _segmenter().cut(piece)) if is_han(piece) else piece.split()
+        found += (" ".join(_segmenter().cut(piece)) if is_han(piece) else piece).split()
     return found
 
 
@@ -134,11 +136,16 @@ def sentences(text: str) -> list[str]:
 
 def news(text: str) -> list[str]:
     """The roots of the words that say something, in order."""
-    return [each for word in words(text) if word not in FUNCTION_WORDS and (each := root(word)) not in PLAIN_STEMS]
+    return list(filter(None, map(_news, words(text))))
+
+
+@lru_cache(maxsize=20_000)
+def _news(word: str) -> str:
+    return "" if word in FUNCTION_WORDS or root(word) in PLAIN_STEMS else root(word)
 
 
 def chatter(text: str) -> set[str]:
     """The Chinese words that name no thing, place, time or amount: verbs, adjectives, adverbs and the like."""
-    if text.isascii():
+    if text.isascii() or not _HAN.search(text):
         return set()
     return {word for word, tag in _segmenter().tag(text.translate(_FOLDING)) if tag[0] in "vadcprulyezofi"}

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from ctxmode.text.words import clauses, plain
+from ctxmode.understand.cues import DIGIT_OR_AT
 from ctxmode.understand.dates import Period, period
 from ctxmode.understand.lexicon import CODE, FUNCTION_WORDS, PLAIN_STEMS, TALK_WORDS, root, sentences, words
 
@@ -91,6 +92,8 @@ def read(text: str, *, whole: bool = False) -> Question:
     wants_code = bool(_WANTS_CODE.search(rest)) and len(wanted) <= 5
     wants_value = wants_code or (bool(_WANTS_VALUE.search(rest)) and len(wanted) <= 3)
     alone = len(text) - len(asked) < max(30, 0.4 * len(text)) and bool(_ASKS.search(asked))
+    if wants_code:
+        wanted = {word: weight for word, weight in wanted.items() if word not in _WEAK} or wanted
     opening, own, points = (bool(cue.search(asked)) for cue in (_OPENING, _SELF, _POINTS))
     return Question(wanted, names, when, opening, wants_code, wants_value, alone, own, points)
 
@@ -108,7 +111,7 @@ def _asking(text: str) -> tuple[float, list[str]]:
 def _need(sentence: str) -> float:
     refers = _REFERS.search(sentence)
     if not _ASKS.search(sentence):
-        return LIKELY if refers else POSSIBLE if CODE.search(sentence) else 0.0
+        return LIKELY if refers else POSSIBLE if DIGIT_OR_AT.search(sentence) and CODE.search(sentence) else 0.0
     if refers or _RECOLLECTS.search(sentence):
         return CERTAIN
     if _REQUESTS.search(sentence):

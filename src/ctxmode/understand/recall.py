@@ -79,7 +79,7 @@ class Index:
         matches = self._matches(question, about, text, end, now)
         if not matches or not (sure or self._answers(question, max(matches.values()))):
             return []
-        ranked = self._ranked(matches, about, text, end)
+        ranked = self._ranked(self._spread(matches, end), about, text)
         if question.alone and (about or not question.wants_value) and (sure or level == LIKELY):
             chosen, room = [at for score, at in ranked if score >= _FAINT * ranked[0][0]], min(room, _GENEROUS)
         else:
@@ -93,11 +93,13 @@ class Index:
         return found
 
     def search(self, query: str, limit: int) -> list[Passage]:
-        """The best matches for any text, best first, long ones as excerpts."""
+        """The best matches for any text, best first: a question with its answer, and a long message as an excerpt."""
         question, end = read(query, whole=True), len(self._passages)
         about = self._names.intersection(question.names)
-        ranked = self._ranked(self._matches(question, about, query, end, 0.0), about, "", end)
-        return [_excerpt(self._passages[at], question, _LONGEST) for _, at in ranked[: max(limit, 0)]]
+        found: list[int] = []
+        for _, at in self._ranked(self._matches(question, about, query, end, 0.0), about, ""):
+            found += (at, at + 1) if at + 1 < end and self._passages[at].text.endswith(("?", "？")) else (at,)
+        return [_excerpt(self._passages[at], question, _LONGEST) for at in list(dict.fromkeys(found))[: max(limit, 0)]]
 
     def _out_of_view(self, question: Question, text: str, end: int, level: float) -> bool:
         """Whether the message names something that the request does not hold."""
@@ -156,14 +158,19 @@ class Index:
                         scores[at] += worth
                 left = max(0, left - len(said))
 
-    def _ranked(self, matches: dict[int, float], about: set[str], text: str, end: int) -> list[tuple[float, int]]:
-        """Scores and positions, best first and then newest. An answer seldom repeats the words of its question."""
+    def _spread(self, matches: dict[int, float], end: int) -> dict[int, float]:
+        """The scores, with part of each lent to its neighbours: an answer seldom repeats the words of its question."""
         passages, scores = self._passages, defaultdict(float, matches)
-        for score, at in sorted(zip(matches.values(), matches, strict=True))[-_SEEDS:]:
-            when = passages[at].at
+        for at in sorted(matches, key=matches.__getitem__)[-_SEEDS:]:
+            score, when = matches[at], passages[at].at
             for step, share in _NEIGHBOURS:
                 if 0 <= (near := at + step) < end and -_PAUSE < passages[near].at - when < _PAUSE:
                     scores[near] += share * score
+        return scores
+
+    def _ranked(self, scores: dict[int, float], about: set[str], text: str) -> list[tuple[float, int]]:
+        """Scores and positions, best first and then newest, without repeats or ``text`` itself."""
+        passages = self._passages
         if about:
             for at in scores:
                 if self._speakers.get(passages[at].speaker) not in about:

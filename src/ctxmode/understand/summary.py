@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from ctxmode.text.tokens import Count
-from ctxmode.text.words import clauses
+from ctxmode.text.words import clauses, language
 from ctxmode.understand.cues import ACTION, QUALIFIES
 from ctxmode.understand.gist import ARROW, ASIDE, REFERENCE, RULE, STATED, Remark, is_request, remarks
 from ctxmode.understand.lexicon import CODE, CORRECTION, chatter, news, words
@@ -65,14 +65,18 @@ def summarize(
     contents = [_content(line.text) for line in lines]
     pins = "|".join(_content(pin).spelling for pin in pinned)
     values = _values(lines, contents, pins)
-    kept, asides = [], _ASIDES
+    corrections = _rank_corrections(lines, contents, pins, values)
+    kept: dict[int, Line] = {}
+    asides = _ASIDES
     for at in sorted(values, key=lambda at: (-values[at], -at)):
         line = lines[at]
         cost = line.tokens + 1
+        if at in corrections and corrections[at] not in kept and not contents[at].codes:
+            continue
         if cost <= limit and (line.weight > ASIDE or (asides := asides - cost) >= 0):
-            kept.append(line)
+            kept[at] = line
             limit -= cost
-    return tuple(kept)
+    return tuple(kept.values())
 
 
 def _candidates(previous: Sequence[Line], folded: Sequence[Passage], count: Count) -> list[Line]:
@@ -94,7 +98,7 @@ def _tightened(found: list[Remark]) -> list[Remark]:
     """Drop the clauses of a Chinese statement that name nothing new: its sentences run on through many of them."""
     later: set[str] = set()
     for at, remark in reversed(list(enumerate(found))):
-        if remark.section != "facts" or remark.text.isascii() or ARROW in remark.text or remark.weight > STATED:
+        if remark.section != "facts" or language(remark.text) != "zh" or ARROW in remark.text or remark.weight > STATED:
             continue
         parts, kept = clauses(remark.text), []
         for part in parts:
@@ -126,7 +130,10 @@ def _content(text: str) -> _Content:
     idle = chatter(text)
     for word in said:
         worth[word] = 2.0 if word in names or word in numbers else 0.3 if word in idle else 1.0
-    codes, corrects = frozenset(CODE.findall(text)), bool(CORRECTION.search(text.lower()))
+    codes, corrects = (
+        frozenset(CODE.findall(text) if numbers or "@" in text else ()),
+        bool(CORRECTION.search(text.lower())),
+    )
     return _Content(worth, frozenset(said) - numbers, numbers, codes, corrects, f" {' '.join(words(text))} ")
 
 
@@ -150,12 +157,17 @@ def _values(lines: list[Line], contents: Sequence[_Content], pins: str) -> dict[
         if line.weight > ASIDE:
             known.update(content.worth)
             codes.update(content.codes)
-    _rank_corrections(lines, contents, pins, values)
     return values
 
 
-def _rank_corrections(lines: list[Line], contents: Sequence[_Content], pins: str, values: dict[int, float]) -> None:
-    """Put each correction above what it corrects and in the same section, so that the old value never stands alone."""
+def _rank_corrections(
+    lines: list[Line], contents: Sequence[_Content], pins: str, values: dict[int, float]
+) -> dict[int, int]:
+    """Put each correction above what it corrects and in the same section, so that the old value never stands alone.
+
+    Changes ``lines`` and ``values``, and returns each corrected line's correction.
+    """
+    corrections = {}
     by_topic: dict[frozenset[str], int] = {}
     for at, content in enumerate(contents):
         corrected = []
@@ -174,7 +186,7 @@ def _rank_corrections(lines: list[Line], contents: Sequence[_Content], pins: str
             if old not in values:
                 continue
             if at in values:
-                values[at] = max(values[at], values[old])
+                values[at], corrections[old] = max(values[at], values[old]), at
                 if lines[old].section == "constraints" or lines[at].section == "constraints":
                     lines[old] = msgspec.structs.replace(lines[old], section=lines[at].section)
                 lines[at] = msgspec.structs.replace(
@@ -182,3 +194,4 @@ def _rank_corrections(lines: list[Line], contents: Sequence[_Content], pins: str
                 )
             elif content.spelling in pins and not contents[old].codes and lines[old].weight < _DEMOTED:
                 del values[old]
+    return corrections
