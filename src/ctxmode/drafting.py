@@ -1,0 +1,187 @@
+"""Drafting summaries in the background: plan, ask the model, then commit if the plan still holds."""
+
+from __future__ import annotations
+
+import logging
+import os
+import threading
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from msgspec.structs import replace
+
+import ctxmode.stores.forks  # noqa: F401  (its hooks must be in place first, so that they run after ours)
+from ctxmode.core.events import Drafted
+from ctxmode.core.labels import CHINESE, ENGLISH
+from ctxmode.core.state import split
+from ctxmode.core.step import Step
+from ctxmode.errors import CtxmodeError
+from ctxmode.models import planning
+from ctxmode.models.answers import ModelError
+from ctxmode.models.asking import Backoff
+from ctxmode.models.checks import Rejected
+from ctxmode.models.planning import WORTH_A_CALL, Plan
+from ctxmode.models.prompts import WORDINGS
+from ctxmode.models.summarizer import LEAST_WINDOW, Summarizer, Writer
+from ctxmode.models.transcript import Transcript
+from ctxmode.models.workers import Workers
+
+if TYPE_CHECKING:
+    from ctxmode.session import Session
+    from ctxmode.turn import Activity
+
+Result = TypeVar("Result")
+logger = logging.getLogger("ctxmode")
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 5.0, 600.0  # seconds
+_ATTEMPTS = 3  # in a row; after that only a new message brings another
+_REMEMBERED = 10_000  # threads whose last draft failed
+_SHRINK = 0.6  # of a window that overflowed
+_CLOSING = 2.0  # seconds that closing waits for a commit
+
+_engine = threading.RLock()
+"""Held while a background thread is inside the engine, so that a fork never copies one of the engine's locks held."""
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_engine.acquire, after_in_parent=_engine.release, after_in_child=_engine.release)
+
+
+class _Dropped(Exception):
+    """The work is no longer wanted."""
+
+
+class Drafter:
+    """One manager's background drafting. Whatever goes wrong here, the session stays as it was."""
+
+    def __init__(self, summarizer: Any) -> None:
+        self.summarizer = Summarizer.of(summarizer)
+        self._window, self._workers = self.summarizer.window, Workers(self.summarizer.workers)
+        self._outcomes: Counter[str] = Counter()
+        self._failing: OrderedDict[tuple[str, str], Backoff] = OrderedDict()
+        self._outage = Backoff(_FIRST_PAUSE, _LONGEST_PAUSE / 10, free=_ATTEMPTS)  # of the model, for every session
+
+    @property
+    def outcomes(self) -> dict[str, int]:
+        """How many of this process's drafts were "accepted", "dropped" as late, ended in "error", or were rejected."""
+        return dict(self._outcomes)
+
+    def notice(self, activity: Activity) -> None:
+        """Have the turn's thread looked at: now if a draft seems due, and otherwise when it falls silent."""
+        turn, usage = activity.turn, activity.usage
+        if (session := turn.session) is None:
+            return
+        name, setup = turn._prepared.thread, session.manager.setup_for(session.key, turn._state)
+        more = (usage.output or 0) if usage else 0
+        due = planning.is_due(setup, name, turn._thread, self.summarizer, idle=False, more=more)
+        self._later(session, name, 0.0 if due else self.summarizer.idle, idle=not due)
+
+    def wait(self, timeout: float | None = None, *, idle: bool = False) -> bool:
+        """Block until the drafts that are due are done, and say whether they were within ``timeout`` seconds.
+
+        With ``idle``, every session counts as having fallen silent, and a failed draft is tried again at once.
+        """
+        return self._workers.wait(timeout, hurry=idle)
+
+    def close(self) -> None:
+        """Drop all drafts that are not stored yet. A model that is still answering is not waited for."""
+        self._workers.close()
+        if _engine.acquire(timeout=_CLOSING):
+            _engine.release()
+
+    def _later(self, session: Session, name: str, delay: float, *, idle: bool, replace: bool = True) -> None:
+        self._workers.put((session.key, name), partial(self._run, session, name, idle), delay, replace=replace)
+
+    def _run(self, session: Session, name: str, idle: bool, hurried: bool) -> None:
+        key, idle = (session.key, name), idle or hurried
+        backoff = self._failing.get(key) or Backoff(_FIRST_PAUSE, _LONGEST_PAUSE)
+        if (pause := max(backoff.remaining, self._outage.remaining)) and not hurried:
+            self._later(session, name, pause, idle=idle, replace=False)
+            return
+        try:
+            if plan := self._inside(session.look, partial(self._plan, name, idle)):
+                self._draft(session, name, plan)
+        except _Dropped:
+            self._count("dropped")
+        except Exception as error:
+            self._failed(key, backoff, error)
+            if backoff.failures < _ATTEMPTS:
+                self._later(session, name, backoff.remaining, idle=idle, replace=False)
+            return
+        if not idle:
+            self._later(session, name, self.summarizer.idle, idle=True, replace=False)
+
+    def _plan(self, name: str, idle: bool, step: Step, epoch: str) -> Plan | None:
+        due = planning.is_due(step.setup, name, step.state.thread(name), self.summarizer, idle=idle)
+        return planning.plan(step, epoch, name, self._window) if due else None
+
+    def _draft(self, session: Session, name: str, plan: Plan) -> None:
+        """Work through the plan piece by piece, in first and second generations by turns."""
+        thread, count, labels = plan.state.thread(name), plan.setup.count, CHINESE if plan.language == "zh" else ENGLISH
+        transcript = Transcript(plan.exchanges, plan.since, labels, WORDINGS[plan.language], count)
+        writer = Writer(
+            self.summarizer,
+            count,
+            plan.language,
+            window=self._window,
+            limit=planning.summary_room(thread, self.summarizer),
+            earlier=[draft.text for draft in thread.drafts[:-1]],
+            background=plan.background,
+            names=list(plan.setup.settings.entities),
+            pins=plan.pins,
+        )
+        previous, drafted = plan.base.text if plan.base else "", thread.drafts[-1].upto if thread.drafts else 0
+        if drafted > plan.since and transcript.tokens() > writer.room(previous):  # too much to make it anew
+            previous = ""
+            transcript.skip(drafted)
+        unstored: list[Drafted] = []  # a message that takes several prompts is stored when all of it is done
+        while transcript.tokens(after=drafted) >= (1 if unstored else WORTH_A_CALL):
+            previous = previous if writer.room(previous) >= WORTH_A_CALL else ""
+            rows, upto, whole = transcript.take(writer.room(previous))
+            text, usage = writer.write(rows, previous)
+            unstored.append(Drafted(name, upto, text, 2 if previous else 1, usage))
+            commit = partial(_commit, name, plan, transcript.upto, unstored if whole else ())
+            plan = self._inside(partial(session.change, durable=False), commit)
+            self._succeeded((session.key, name))
+            previous, unstored = "" if previous else text, [] if whole else unstored
+
+    def _inside(
+        self, run: Callable[[Callable[[Step, str], Result]], Result], work: Callable[[Step, str], Result]
+    ) -> Result:
+        with _engine:
+            if self._workers.closed:
+                raise _Dropped
+            return run(work)
+
+    def _count(self, outcome: str) -> None:
+        with _engine:
+            self._outcomes[outcome] += 1
+
+    def _succeeded(self, key: tuple[str, str]) -> None:
+        with _engine:
+            self._count("accepted")
+            self._failing.pop(key, None)
+            self._outage.succeed()
+
+    def _failed(self, key: tuple[str, str], backoff: Backoff, error: Exception) -> None:
+        with _engine:
+            self._count(str(error) if isinstance(error, Rejected) else "error")
+            backoff.fail()
+            self._failing[key] = backoff
+            if len(self._failing) > _REMEMBERED:
+                self._failing.popitem(last=False)
+            if isinstance(error, ModelError) and error.overflow:
+                self._window = max(int(_SHRINK * self._window), LEAST_WINDOW)
+            elif isinstance(error, ModelError):
+                self._outage.fail()
+        cause = str(error) if isinstance(error, CtxmodeError) else type(error).__name__  # others' may quote a message
+        cause = f"The model's text was rejected: {cause}." if isinstance(error, Rejected) else cause
+        logger.warning("No summary was drafted for scene %r, so the built-in one serves. %s", split(key[1])[0], cause)
+
+
+def _commit(name: str, plan: Plan, upto: int, drafts: Sequence[Drafted], step: Step, epoch: str) -> Plan:
+    if not planning.still_holds(step, epoch, name, plan, upto):
+        raise _Dropped
+    for draft in drafts:
+        step.emit(replace(draft))
+    return plan._replace(state=step.state)

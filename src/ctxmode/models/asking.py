@@ -1,0 +1,84 @@
+"""Asking whatever the application plugged in: an endpoint, its table, or a function, sync or async."""
+
+import asyncio
+import inspect
+import os
+import threading
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from ctxmode.errors import CtxmodeError
+from ctxmode.formats import is_overflow
+from ctxmode.models.answers import Answer, ModelError, read_answer
+from ctxmode.models.endpoint import Endpoint
+
+Model = Callable[[str], Any]
+
+_AWAITED = 300.0  # seconds after which an async function is cancelled
+
+
+def as_model(value: object, setting: str) -> Model:
+    """The model that a setting's value stands for."""
+    if isinstance(value, Mapping):
+        return Endpoint.from_table(value)
+    if not callable(value):
+        raise CtxmodeError(
+            f"{setting} is a {type(value).__name__}. Pass a function from a prompt to a text, an Endpoint, "
+            'or a table such as {model = "…", url = "…"}.'
+        )
+    return value
+
+
+def ask(model: Model, prompt: str, timeout: float | None = None) -> Answer:
+    """The model's answer, or a ``ModelError`` that quotes nothing. ``timeout`` cannot stop a blocking function."""
+    try:
+        value = model.ask(prompt, timeout=timeout) if isinstance(model, Endpoint) else model(prompt)
+        if inspect.isawaitable(value):
+            value = asyncio.run_coroutine_threadsafe(_within(value, timeout or _AWAITED), _loop(os.getpid())).result()
+        return read_answer(value)
+    except ModelError:
+        raise
+    except Exception as error:
+        status = status if isinstance(status := getattr(error, "status_code", None), int) else None
+        cause, overflow = type(error).__name__ + (f" {status}" if status else ""), is_overflow(status, str(error))
+    raise ModelError(f"The model's function raised {cause}.", overflow=overflow)
+
+
+async def _within(work: Awaitable[object], timeout: float) -> object:
+    return await asyncio.wait_for(work, timeout)
+
+
+_loops: dict[int, asyncio.AbstractEventLoop] = {}
+
+
+def _loop(pid: int) -> asyncio.AbstractEventLoop:
+    """One loop for the life of the process, since an async client's connections belong to the loop that made them."""
+    if pid not in _loops:
+        loop = asyncio.new_event_loop()
+        if _loops.setdefault(pid, loop) is loop:
+            threading.Thread(target=loop.run_forever, name="ctxmode-models", daemon=True).start()
+        else:
+            loop.close()
+    return _loops[pid]
+
+
+class Backoff:
+    """A pause that doubles with each failure in a row after the first ``free`` ones, from ``first`` to ``longest``."""
+
+    def __init__(self, first: float, longest: float, free: int = 0) -> None:
+        self._first, self._longest, self._free = first, longest, free
+        self.failures, self._until = 0, 0.0
+
+    @property
+    def remaining(self) -> float:
+        """Seconds until the next try."""
+        return max(0.0, self._until - time.monotonic())
+
+    def fail(self) -> None:
+        self.failures += 1
+        if (doublings := self.failures - self._free - 1) >= 0:
+            self._until = time.monotonic() + min(self._first * 2 ** min(doublings, 20), self._longest)
+
+    def succeed(self) -> None:
+        self.failures, self._until = 0, 0.0
