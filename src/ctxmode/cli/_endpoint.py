@@ -35,7 +35,7 @@ class Endpoint:
         self._key = os.environ.get(variable, "").strip()
         if not self._key and (key_variable or url.rstrip("/") == _OPENAI):
             raise CtxmodeError(
-                "No key was found. Set OPENAI_API_KEY, or name a variable that is set with --key-env. "
+                "No key was found. Set OPENAI_API_KEY, or name a variable that is set with --api-key-env. "
                 "A local server needs only --base-url."
             )
         if not (self._key.isascii() and self._key.isprintable()):
@@ -90,7 +90,7 @@ class Endpoint:
             status, body = getattr(error, "status_code", None), error.body
             said = str(body.get("message") or body) if isinstance(body, dict) else error.message
             said = excerpt(said.replace(self._key or _NO_KEY, "***"), 300)
-            fix = " Name the variable that holds its key with --key-env." if status in (401, 403) else ""
+            fix = " Name the variable that holds its key with --api-key-env." if status in (401, 403) else ""
             kind = Overflow if formats.is_overflow(status, body) else CtxmodeError
             raise kind(f"{self._host} answered {status or 'with an error'}: {said}{fix}") from None
         except (ValueError, AttributeError, TypeError):

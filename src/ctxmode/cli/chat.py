@@ -1,8 +1,9 @@
 """Chat with a model at any OpenAI-compatible endpoint.
 
-Each line that you type or pipe in is a message; /help lists the slash commands. It needs the "openai" extra.
-OPENAI_API_KEY goes only to OpenAI, or to OPENAI_BASE_URL if that is set. Any other endpoint gets the key that
---key-env names, or none.
+Each line that you type or pipe in is a message; /help lists the slash
+commands. It needs the "openai" extra. OPENAI_API_KEY goes only to OpenAI, or
+to OPENAI_BASE_URL if that is set. Any other endpoint gets the key that
+--api-key-env names, or none.
 """
 
 import argparse
@@ -22,9 +23,11 @@ from ctxmode.errors import CtxmodeError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--base-url", metavar="URL", help="such as http://localhost:8000/v1 (default: OpenAI)")
+    parser.add_argument("--base-url", "--url", metavar="URL", help="such as http://localhost:8000/v1 (default: OpenAI)")
     parser.add_argument("--model", help="for scenes that name none (default: the config's, or the endpoint's only one)")
-    parser.add_argument("--key-env", metavar="VARIABLE", help="the environment variable that holds the endpoint's key")
+    parser.add_argument(
+        "--api-key-env", metavar="VARIABLE", help="the environment variable that holds the endpoint's key"
+    )
     parser.add_argument("--session", metavar="ID", help="the session to go on with (default: a new one)")
     parser.add_argument("--system", metavar="TEXT", help="the system prompt")
     _options.add_store(parser, default=f"the config's store, or ${_options.STORE_VARIABLE}, or none")
@@ -47,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     store, typed, failed = _options.find_store(args), sys.stdin.isatty(), False
     overrides = {key: value for key in ("model", "system") if (value := getattr(args, key)) is not None}
     with (
-        closing(Endpoint(args.base_url, args.key_env, args.timeout, dict(args.param))) as endpoint,
+        closing(Endpoint(args.base_url, args.api_key_env, args.timeout, dict(args.param))) as endpoint,
         _options.open_manager(args, store=":memory:" if store is None else store, **overrides) as manager,
     ):
         session = manager.session(args.session or f"chat-{secrets.token_hex(4)}")

@@ -1,6 +1,7 @@
 """Play a shop conversation, and show what the model sees.
 
-It needs no key and no network: the replies are scripted, and everything else is the real engine.
+It needs no key and no network: the replies are scripted, and everything else
+is the real engine.
 """
 
 import argparse
@@ -21,6 +22,7 @@ from ctxmode.transfer import exists
 from ctxmode.turn import Turn
 
 _FILES = Path(__file__).parent / "_demo"
+_OPENING_LINES, _CLOSING_LINES = 8, 3  # shown of the last message
 _WORDS = {
     "en": _turns.WORDS
     | {
@@ -28,6 +30,7 @@ _WORDS = {
         "No model is called.",
         "request": "What the model gets on the last turn ({tokens} tokens):",
         "skipped": "(… {} recent messages, word for word …)",
+        "more": "(… {} more lines …)",
         "compared": "Is it in that request?|should be|ctxmode|the newest messages that fit",
         "answers": "no|yes",
         "closing": "To look through every turn, in the terminal or in a browser:",
@@ -45,6 +48,7 @@ _WORDS = {
         "opening": "一位顾客，两笔退货，一次选购；每个请求只有 {budget} 个 token。全程不调用模型。",
         "request": "最后一轮，模型收到的内容（{tokens} 个 token）：",
         "skipped": "（……最近的 {} 条消息，原样保留……）",
+        "more": "（……另有 {} 行……）",
         "compared": "请求里有没有它？|应该|ctxmode|只保留最近的消息",
         "answers": "没有|有",
         "closing": "在终端或浏览器里查看每一轮：",
@@ -116,7 +120,10 @@ def _print(found: dict[str, Any], words: dict[str, str]) -> None:
     say(wrapped(_turns.request_text(request[:2])))
     if between := request[2:-1]:
         say(words["skipped"].format(len(between)))
-    say(wrapped(_turns.request_text(request[2:][-1:])) + "\n")
+    lines = _turns.request_text(request[2:][-1:]).split("\n")
+    if len(more := lines[_OPENING_LINES:-_CLOSING_LINES]) > 1:
+        lines[_OPENING_LINES:-_CLOSING_LINES] = ["  " + words["more"].format(len(more))]
+    say(wrapped("\n".join(lines)) + "\n")
     facts = sorted(found["facts"], key=lambda fact: not fact["belongs"])
     rows = [[fact["fact"], *(answers[fact[key]] for key in ("belongs", "ctxmode", "window"))] for fact in facts]
     say(table([words["compared"].split("|"), *rows]))

@@ -1,7 +1,8 @@
 """Measure configs on your own transcripts, beside a plain window.
 
-It reports routing, the facts, rules and evidence that requests held, tokens, cached share and cost, and the
-worst turns. Labels are optional. It stores nothing, and calls no model unless a config names one for its own use.
+It reports routing, the facts, rules and evidence that requests held, tokens,
+cached share and cost, and the worst turns. Labels are optional. It stores
+nothing, and calls no model unless a config names one for its own use.
 """
 
 import argparse

@@ -1,6 +1,7 @@
 """Write sessions to a file.
 
-The default format loses nothing, and "ctxmode import" reads it into any store. The file is for its owner only.
+The default format loses nothing, and "ctxmode import" reads it into any store.
+The file is for its owner only.
 """
 
 import argparse

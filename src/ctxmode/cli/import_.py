@@ -1,7 +1,8 @@
 """Store the sessions of a file.
 
-The file is an export of ctxmode's, OpenAI-style transcripts, or a JSON file of mode cards; its content tells which.
-It is checked whole before anything is stored.
+The file is an export of ctxmode's, OpenAI-style transcripts, or a JSON file of
+mode cards; its content tells which. It is checked whole before anything is
+stored.
 """
 
 import argparse

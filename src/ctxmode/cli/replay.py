@@ -1,7 +1,7 @@
 """Play recorded conversations, and show what each turn would send.
 
-No model is called: the replies come from the file. Labels on messages, such as scene, facts, id and time,
-are not sent. Nothing is kept without --store.
+No model is called: the replies come from the file. Labels on messages, such as
+scene, facts, id and time, are not sent. Nothing is kept without --store.
 """
 
 import argparse

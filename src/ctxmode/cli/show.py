@@ -1,6 +1,7 @@
 """List a store's sessions, or show one, or one of its turns.
 
-With --turn, it prints why that turn's request was as it was, and the request in full. It changes nothing.
+With --turn, it prints why that turn's request was as it was, and the request
+in full. It changes nothing.
 """
 
 import argparse
