@@ -20,7 +20,8 @@ _NAME = re.compile(
 )
 _NOUN = re.compile(
     r"(?i)\b(?:order|ticket|account|booking|reservation|confirmation|reference|tracking|invoice|case|policy|serial|"
-    r"member(?:ship)?|customer|user|claim|flight|id|(?P<phone>phone|mobile|cell|my number))\b(?: (?:number|id|code|no\b\.?))?"
+    r"member(?:ship)?|customer|user|claim|flight|id|(?P<phone>phone|mobile|cell|my number))\b"
+    r"(?: (?:number|id|code|no\b\.?))?"
     r"|(?:订单|工单|运单|快递单|保单|账|帐|会员|序列|编|单|卡|尾|航班|工|学)号码?|订单|工单|账户|(?P<dianhua>手机号?|电话)"
 )
 _LINK = re.compile(r"(?i)(?:[\s:：#＃]|is|was|it's|number|should be|是|为|码|号|应该|[改换]成)*")
@@ -43,12 +44,23 @@ def name(text: str) -> Found | None:
     return Found("identity", "name", match[0], True, _IDENTITY_STRENGTH)
 
 
+def is_detail(clause: str) -> bool:
+    """Whether a clause does little but give a name or a number."""
+    if _NAME.search(clause):
+        return True
+    noun = _NOUN.search(clause) if _MARK.search(clause) else None
+    link = noun and noun.start() < 8 and _LINK.match(clause, noun.end())
+    code = link and _CODE.match(clause, link.end())
+    return bool(code and len(clause) - code.end() < 3)
+
+
 def references(text: str, asked: str, held: Sequence[Held], corrects: bool) -> Iterator[Found]:
     """The user's email address, phone number and reference numbers, each with the words that say what it is."""
     if not _MARK.search(text) or _SECRET.search(text):
         return
     codes = [code for code in _CODE.finditer(text) if _MARK.search(code[0])]
-    mistaken = [code for code in codes if corrects and _pin_of(code[0], held)] if len(codes) > 1 else []
+    known = [code for code in codes if _pin_of(code[0], held)] if len(codes) > 1 else []
+    mistaken = [code for code in known if corrects or text[: code.start()].rstrip().endswith(("not", "不是"))]
     for code in codes:
         if code in mistaken or _QUANTITY.match(text, code.end()):
             continue
@@ -58,7 +70,7 @@ def references(text: str, asked: str, held: Sequence[Held], corrects: bool) -> I
         if "@" in code[0]:
             if (bare or _MINE.search(text)) and not _THEIRS.search(text):
                 yield Found("identity", "email", code[0], True, _IDENTITY_STRENGTH)
-        elif corrects and (old := _mistyped(code[0], [m[0] for m in mistaken], held)):
+        elif (corrects or mistaken) and (old := _mistyped(code[0], [m[0] for m in mistaken], held)):
             pin, wrong = old
             own = pin.slot == "identity"
             yield Found(

@@ -15,7 +15,7 @@ _PENDING = re.compile(
     r"(?i)\b(?:not|once|if|when|after|until|unless|before|will|would|whether|but|unable|fully)\b|n['’]t|[?？]"
     r"|[未没吗]|无法|不能|如果|是否|一旦|但|[后前][，,]|成功后"
 )
-_ACTION = re.compile(r"(?i)cancel|refund|book|reserv|reschedul|exchang|reset|取消|退|订(?!单)|改签|注销")
+_ACTION = re.compile(r"(?i)cancel|refund|return|book|reserv|reschedul|exchang|reset|取消|退|订(?!单)|改签|注销")
 _SYNONYMS = {"reserv": "book", "refund": "return"}
 _SENTENCE = re.compile(r"[^.!?。！？\n]+[.!?。！？]?")
 _READ = 600
@@ -33,6 +33,10 @@ def finishes(goal: str, reply: str) -> bool:
     return False
 
 
+def _acts(text: str) -> set[str]:
+    return {_SYNONYMS.get(act, act) for act in _ACTION.findall(text.lower())}
+
+
 def _concerns(goal: str, sentence: str, claim: str) -> bool:
     """A claim is about the goal unless it names another number, or an act that the goal does not ask for."""
     ours, theirs = ({*identifiers(text), *re.findall(r"\d{3,}", text)} for text in (goal, sentence))
@@ -40,7 +44,7 @@ def _concerns(goal: str, sentence: str, claim: str) -> bool:
         return not ours.isdisjoint(theirs)
     if claim.strip(" .!").lower().endswith(("done", "all set", "搞定了", "办好了", "处理好了")):
         return True
-    acts = [{_SYNONYMS.get(act, act) for act in _ACTION.findall(text.lower())} for text in (goal, sentence)]
+    acts = [_acts(goal), _acts(claim) or _acts(sentence)]
     if all(acts):
         return not acts[0].isdisjoint(acts[1])
     shared = set(terms(goal)) & set(terms(sentence))

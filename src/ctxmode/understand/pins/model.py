@@ -1,7 +1,6 @@
 """A linear model that tells what a stretch of a message is. `training/train.py` makes its weights."""
 
 import re
-from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 from math import exp, sqrt
@@ -15,6 +14,10 @@ from ctxmode.understand.pins.vocabulary import kinds
 WEIGHTS = Path(__file__).with_name("weights.json")
 QUOTED = re.compile(
     r""""[^"]{1,400}"|“[^”]{1,400}”|「[^」]{1,400}」|‘[^’]{1,400}’|`[^`]{1,400}`|(?<!\w)'[^']{1,400}'(?!\w)"""
+)
+_PERSONS = frozenset(("i", "my", "me", "you", "it", "我", "你"))
+_OPENERS = frozenset(
+    ("and", "but", "so", "also", "oh", "ok", "btw", "hey", "well", "just", "另外", "还有", "那", "但是")
 )
 
 
@@ -33,15 +36,21 @@ def _weights() -> Weights:
 
 
 def features(text: str) -> set[str]:
-    """Words, their kinds, neighbouring pairs of each, and Chinese characters. What is quoted counts as one word."""
-    words = ["0" if word[0].isdigit() else word for word in terms(QUOTED.sub(" quoted ", text))]
-    kind = kinds().get
-    parts = [f"@{part}" if (part := kind(word)) else word for word in words]
-    found = {*words, *parts}
-    found.update(map(" ".join, pairwise(["^", *words, "$"])), map(" ".join, pairwise(["^", *parts, "$"])))
-    found.update(
-        map("+".join, pairwise([part for part in parts if part[0] == "@" or part in ("i", "you", "我", "你")]))
-    )
+    """Words, their kinds, pairs of each, and Chinese characters. What is quoted counts as one word."""
+    words = [word if word.isalpha() else "0" for word in terms(QUOTED.sub(" quoted ", text))]
+    parts = list(map(kinds().get, words, words))
+    cues = [part for part in parts if part[0] == "@" or part in _PERSONS]
+    # How a clause opens decides what its cues mean: "never…" is a rule, "the bus never…" is not.
+    lead = next((part for part in parts if part not in _OPENERS), "")
+    found = {
+        *words,
+        *parts,
+        *map(" ".join, pairwise(["^", *words, "$"])),
+        *map(" ".join, pairwise(["^", *parts, "$"])),
+        *map("+".join, pairwise(["^", *cues, "$"])),
+        *[f"{lead}>{cue}" for cue in cues],
+        f"{lead}>",
+    }
     if not text.isascii():
         found.update("".join([word for word in words if not word.isascii()]))
     if text.endswith(("?", "？", ":", "：")):
@@ -52,8 +61,7 @@ def features(text: str) -> set[str]:
 def classify(text: str) -> dict[str, float]:
     """The probability of each label."""
     weights, present = _weights(), features(text)
-    rows: Sequence[tuple[int, ...]] = [*filter(None, map(weights.rows.get, present))] or [(0,) * len(weights.bias)]
+    sums = map(sum, zip(*filter(None, map(weights.rows.get, present)), (0,) * len(weights.bias), strict=True))
     norm, scale = sqrt(len(present)), weights.scale
-    odds = [exp((sum(column) / norm + bias) / scale) for bias, *column in zip(weights.bias, *rows, strict=True)]
-    total = sum(odds)
-    return {label: odd / total for label, odd in zip(weights.labels, odds, strict=True)}
+    odds = [exp((total / norm + bias) / scale) for total, bias in zip(sums, weights.bias, strict=True)]
+    return dict(zip(weights.labels, map((1 / sum(odds)).__mul__, odds), strict=True))

@@ -12,7 +12,8 @@ _LONGEST_SENTENCE = 500
 _PASTED = re.compile(r'```.*?(?:```|\Z)|""".*?(?:"""|\Z)|<(\w{1,20})>.*?</\1>|^(?:>|\t| {4})[^\n]*', re.S | re.M)
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\b[DM]r)(?<!\bMrs)(?<!\b[Nn]o)\.+(?!\S)|[!?。！？\n]+")
 _CLAUSE_END = re.compile(
-    r"[，；;]\s*|[,:：](?!(?<=\d.)\d|//)\s*|\s[-–—]+\s|(?<=[一-鿿])\s+(?=[一-鿿])"
+    r"(?:[，；;]|[,:：](?!(?<=\d.)\d|//))(?! ?not \w+\W*$|别叫|不要叫|而?是 ?[0-9A-Za-z])\s*"
+    r"|\s[-–—]+\s|(?<=[一-鿿])\s+(?=[一-鿿])"
     r"|\s(?=(?:and|but|so) (?:[Ii]|my|please|what|how|can|could)\b)"
 )
 _BULLET = re.compile(r"\s*(?:[-*•]\s+|\d{1,2}[、)）]\s*)?")

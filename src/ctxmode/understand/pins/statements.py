@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from ctxmode.understand.pins.details import is_detail
 from ctxmode.understand.pins.model import classify
 from ctxmode.understand.pins.segments import sentences
 
@@ -12,12 +13,16 @@ BINDING = ("rule", "trait", "taste", "limit", "fact")
 LIKELY = 0.5
 _SURE = 0.8
 _APART = ("ask", "goal", "self", "withdraw", "correct", "done")
+_OTHERS = (*_APART, "frame", "other")
 _CONDITION = re.compile(
     r"(?i)(?:if|when|whenever|unless|before|after|(?:every|each|any) time)\b|如果|若|当|除非|.*时[，,]"
 )
 _FOLLOW_UP = re.compile(
-    r"(?i)(?:it|they|because|otherwise|especially|for example|e\.g|instead|except)\b|否则|不然|因为|例如|比如|尤其|除非|包括"
+    r"(?i)(?:it|they|because|otherwise|especially|for example|e\.g|instead|except)\b"
+    r"|否则|不然|因为|例如|比如|尤其|除非|包括"
 )
+_POLITE = re.compile(r"(?i)\b(?:can|could|would|will) (?:you|u|we)\b|\b(?:ok|okay|please)\W*$|能|可以|好吗|行吗|好不好")
+_QUESTION_ENDS = ("?", "？", "吗")
 _ABOVE = re.compile(r"(?i)\babove\b|以上|上面|上述")
 
 
@@ -34,8 +39,9 @@ def judge(text: str) -> Statement:
     """The text as one statement."""
     odds = classify(text.strip())
     binding = sum(map(odds.__getitem__, BINDING))
-    labels = BINDING if binding >= LIKELY else odds.keys() - BINDING
-    return Statement(text, max(sorted(labels), key=odds.__getitem__), binding, odds)
+    if text.rstrip().endswith(_QUESTION_ENDS) and not (odds["rule"] > LIKELY and _POLITE.search(text)):
+        binding = 0.0  # a question binds nothing, unless it is a polite way to give a rule
+    return Statement(text, max(BINDING if binding >= LIKELY else _OTHERS, key=odds.__getitem__), binding, odds)
 
 
 def statements(text: str) -> list[Statement]:
@@ -76,10 +82,12 @@ def _group(clauses: list[Statement]) -> Iterator[Statement]:
     if one_act or (whole.label in BINDING and _CONDITION.match(whole.text) and clauses[-1].odds["ask"] < 0.95):
         yield whole
         return
-    bar = _SURE if whole.label in BINDING else LIKELY
+    bar = 0.9 if whole.label in BINDING else LIKELY
 
     def stands_alone(clause: Statement) -> bool:
-        asks = clause.text.rstrip().endswith(("?", "？"))
+        if is_detail(clause.text):
+            return True
+        asks = clause.text.rstrip().endswith(_QUESTION_ENDS)
         return clause.label in _APART and (asks or 1 - clause.binding - clause.odds["other"] > bar)
 
     for alone, members in groupby(clauses, stands_alone):

@@ -40,7 +40,7 @@ def subject(text: str) -> Subject:
         about.add("@destination")
     bare, numbers = _NUMBER.subn(" ", text[: place.start()] if place else text)
     for word in terms(bare):
-        part = kind(word)
+        part = kind(word, "")[1:]
         negative |= part in ("not", "ban", "hate")
         if part in CHOICES:
             chosen.add(word)

@@ -57,6 +57,11 @@ _TOPICS = {
     "format": "emoji markdown bullet table list heading bold jargon slang disclaimer paragraph sentence word link "
     "citation acronym 表情 表情符号 表格 列表 术语 格式 标题 加粗 语气 废话 链接 段落",
     "past": "was were had did been yesterday ago last said told 昨天 去年 以前 上次 小时候",
+    "be": "is are am s re m",
+    "the": "the this that these those",
+    "do": "play set turn open send find search look check order buy book call start read translate summarise summarize "
+    "calculate convert draft create suggest recommend describe define name 查 找 推荐 翻译 介绍 打开",
+    "feel": "glad happy excited great awesome amazing fun nice cool wonderful lovely proud 开心 高兴 不错 棒",
     "already": "already 已经 已",
 }
 _FILLERS = (
@@ -70,9 +75,9 @@ _FILLERS = (
 
 @cache
 def kinds() -> dict[str, str]:
-    """The part that each known term plays."""
+    """The part that each known term plays, as "@kind"."""
     groups = _CUES | CHOICES | _TOPICS
-    return {stem(word): kind for kind, words in groups.items() for word in words.split()}
+    return {stem(word): f"@{kind}" for kind, words in groups.items() for word in words.split()}
 
 
 @cache
