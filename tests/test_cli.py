@@ -10,6 +10,7 @@ from ctxmode import ContextManager
 from ctxmode.cli._output import clip, table, width
 
 COMMAND = [sys.executable, "-m", "ctxmode"]
+BUDGETS = {"en": ("300 euros", "450 euros"), "zh": ("2000 元", "3000 元")}
 
 
 @pytest.fixture(autouse=True)
@@ -29,6 +30,8 @@ def test_the_demo_shows_each_mechanism_at_work(lang, folder):
     assert [turn["instance"] for turn in turns if turn["instance"]] == ["K48213", "K48213", "T77120", "K48213"]
     assert {turn["mode"] for turn in turns} == {"strict", "summary"}
     assert any(turn["folded"] for turn in turns) and turns[-1]["recalled"]
+    pins, (old, new) = " ".join(pin["text"] for pin in turns[-1]["pins"]), BUDGETS[lang]
+    assert new in pins and old not in pins
     assert all(fact["ctxmode"] == fact["belongs"] for fact in demo["facts"])
     assert any(fact["window"] != fact["belongs"] for fact in demo["facts"])
     lines = output("demo", "--lang", lang).splitlines()
