@@ -1,5 +1,8 @@
 import pytest
 
+from ctxmode.models.onnx import OnnxEmbedder
+from ctxmode.understand.passage import Passage
+from ctxmode.understand.recall import Index
 from ctxmode.understand.relevance import rank
 from ctxmode.understand.vectors import Vectors
 
@@ -34,3 +37,12 @@ def test_an_embedder_adds_meaning_and_sees_each_text_once():
     for query in ("money back", "my money"):
         assert [at for at, score in rank(query, TEXTS, vectors) if score] == [1]
     assert len(seen) == len(set(seen))
+
+
+def test_a_real_model_finds_what_shares_no_word_with_the_query():
+    vectors, query = Vectors(OnnxEmbedder("Xenova/all-MiniLM-L6-v2")), "How do I get my money back?"
+    assert not any(score for _, score in rank(query, TEXTS[:2]))
+    assert [at for at, score in rank(query, TEXTS[:2], vectors) if score] == [1]
+    index = Index(vectors)
+    index.add(Passage(at, "user", text, 8) for at, text in enumerate(TEXTS[:2]))
+    assert [each.seq for each in index.search(query, 5)] == [1]

@@ -139,8 +139,13 @@ def test_a_demoted_pin_outlasts_ordinary_facts():
     assert summary("I need a walnut desk.", "OK.", previous=[pin], limit=5, start=2) == (pin,)
 
 
+def test_demoted_pins_leave_room_for_facts():
+    pins = [Line("constraints", f"Avoid {letter * 3}", 3, at, 1e6) for at, letter in enumerate("abcdefghijklmnop")]
+    assert holding(summary("I need a walnut desk.", "OK.", previous=pins, limit=40, start=50), "walnut desk")
+
+
 def test_small_talk_takes_little_of_a_large_limit():
-    assert sum(line.tokens + 1 for line in summary(*chatter(400), limit=3000)) <= 250
+    assert sum(line.tokens + 1 for line in summary(*chatter(400), limit=3000)) <= 160
 
 
 @pytest.mark.parametrize("limit", [0, 1, 7, 40, 400])

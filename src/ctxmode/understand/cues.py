@@ -40,7 +40,8 @@ QUALIFIES = re.compile(r"n't|\b(?:not|no|never|if|unless|maybe|only|but|actually
 PURPOSE = re.compile(
     r"\b(?:i(?:'d| would)(?: \w+)? (?:like|prefer)|i(?:'ll| will| also| just| really| do)? (?:need|want|prefer)"
     r"|looking for|searching|(?:can|could|would) you|please|(?:it|that) (?:should|needs to)|(?:how|what) about(?! you)"
-    r"|help me|is there|are there)\b|(?:^|[.,] )(?:find|search|book|get|show|play|tell me|make|give|check|send)\b"
+    r"|(?:is|are) there (?:an?|any other|another))\b"
+    r"|(?:^|[.,] )(?:find|search|book|play|check|send|(?:help|get|show|tell|give) me|make it)\b"
     r"|[帮给]我|帮忙|请|麻烦|[想要找订]|推荐|打算"
 )
 ABOUT_SELF = re.compile(r"\b(?:my \w+(?: \w+)? (?:is|are)|i (?:live|work|am from|use|own))\b|我的.{1,8}是|我[住在家]")

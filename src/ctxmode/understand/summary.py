@@ -21,7 +21,7 @@ _HALF_LIFE = 20_000  # folded tokens after which a line's weight has halved
 _DEMOTED = 1e5  # the engine gives a pin that lost its place more than this
 _REPEATED = 0.1  # what a word is still worth once a later line has it
 _PAIR = 0.3  # what a new pairing of words is worth
-_ASIDES = 250  # tokens of small talk
+_ASIDES = 160  # tokens of small talk
 _RECENT = 12  # lines in which a correction looks for what it corrects
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]+")
 
@@ -68,7 +68,7 @@ def summarize(
     corrections = _rank_corrections(lines, contents, pins, values)
     kept: dict[int, Line] = {}
     asides = _ASIDES
-    for at in sorted(values, key=lambda at: (-values[at], -at)):
+    for at in _order(lines, values, limit):
         line = lines[at]
         cost = line.tokens + 1
         if at in corrections and corrections[at] not in kept and not contents[at].codes:
@@ -77,6 +77,19 @@ def summarize(
             kept[at] = line
             limit -= cost
     return tuple(kept.values())
+
+
+def _order(lines: Sequence[Line], values: dict[int, float], limit: int) -> list[int]:
+    """Most valuable first, except that once former pins hold half the limit, further ones wait for what is left."""
+    first, last, room = [], [], limit // 2
+    for at in sorted(values, key=lambda at: (-values[at], -at)):
+        demoted = lines[at].weight >= _DEMOTED
+        if demoted and room < 0:
+            last.append(at)
+        else:
+            first.append(at)
+            room -= demoted * (lines[at].tokens + 1)
+    return first + last
 
 
 def _candidates(previous: Sequence[Line], folded: Sequence[Passage], count: Count) -> list[Line]:
