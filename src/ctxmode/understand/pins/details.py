@@ -33,6 +33,11 @@ _QUANTITY = re.compile(r"(?i)\s*(?:[元块个件人份张年]|dollars|yuan|euros
 _SECRET = re.compile(r"(?i)password|passcode|\bpin\b|secret|token|api.?key|cvv|密码|验证码|密钥")
 _THEIRS = re.compile(r"(?i)\b(?:his|her|their|its|your)\b|\w's (?:phone|e-?mail|mobile)|[他她它]|你们")
 _MINE = re.compile(r"(?i)\b(?:my|me)\b|我|邮箱")
+_CORRECTS = re.compile(
+    r"(?i)\b(?:sorry|oops|typo|meant|wrong|mistake|correction|actually|instead|should be|make that|change)\b"
+    r"|[打写说发搞弄记]错了?[，,：:\s]|[打写说发搞弄记]错了$|不对|更正|应该是|[改换][成为]"
+)
+_ANOTHER = re.compile(r"(?i)\b(?:also|another|other|too|second)\b|另|还有|也")
 _MARK = re.compile(r"[\d@]")
 
 
@@ -54,10 +59,14 @@ def is_detail(clause: str) -> bool:
     return bool(code and len(clause) - code.end() < 3)
 
 
-def references(text: str, asked: str, held: Sequence[Held], corrects: bool) -> Iterator[Found]:
-    """The user's email address, phone number and reference numbers, each with the words that say what it is."""
+def references(text: str, before: str, asked: str, held: Sequence[Held]) -> Iterator[Found]:
+    """The user's email address, phone number and reference numbers, each with the words that say what it is.
+
+    `before` is the statement before this one, which may be the apology that marks a correction.
+    """
     if not _MARK.search(text) or _SECRET.search(text):
         return
+    corrects = bool(_CORRECTS.search(text) or _CORRECTS.search(before)) and not _ANOTHER.search(text)
     codes = [code for code in _CODE.finditer(text) if _MARK.search(code[0])]
     known = [code for code in codes if _pin_of(code[0], held)] if len(codes) > 1 else []
     mistaken = [code for code in known if corrects or text[: code.start()].rstrip().endswith(("not", "不是"))]

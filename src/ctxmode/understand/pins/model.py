@@ -15,6 +15,7 @@ WEIGHTS = Path(__file__).with_name("weights.json")
 QUOTED = re.compile(
     r""""[^"]{1,400}"|“[^”]{1,400}”|「[^」]{1,400}」|‘[^’]{1,400}’|`[^`]{1,400}`|(?<!\w)'[^']{1,400}'(?!\w)"""
 )
+_WHEN = re.compile(r"(?i)\bwhen(?='s| (?:is|are|was|were|do|does|did|will|can|should|would|to)\b)|什么时候")  # it asks
 _PERSONS = frozenset(("i", "my", "me", "you", "it", "我", "你"))
 _OPENERS = frozenset(
     ("and", "but", "so", "also", "oh", "ok", "btw", "hey", "well", "just", "另外", "还有", "那", "但是")
@@ -37,7 +38,7 @@ def _weights() -> Weights:
 
 def features(text: str) -> set[str]:
     """Words, their kinds, pairs of each, and Chinese characters. What is quoted counts as one word."""
-    words = [word if word.isalpha() else "0" for word in terms(QUOTED.sub(" quoted ", text))]
+    words = [word if word.isalpha() else "0" for word in terms(_WHEN.sub("what", QUOTED.sub(" qq ", text)))]
     parts = list(map(kinds().get, words, words))
     cues = [part for part in parts if part[0] == "@" or part in _PERSONS]
     # How a clause opens decides what its cues mean: "never…" is a rule, "the bus never…" is not.

@@ -41,17 +41,19 @@ class _Reader:
         self._earlier = set(self._pins)
         self._asked, self._entities, self._bar = asked, entities, bar
         self._has_goal = False
+        self._before = ""
         self.found: dict[str, Found] = {}
         self.withdrawn: list[str] = []
         self.unsure: list[str] = []
 
     def take(self, statement: Statement) -> None:
         label, odds = statement.label, statement.odds
-        corrects = odds["correct"] > _UNSURE
         text = tidy(statement.text)
-        found = [*details.references(text, self._asked, [*self._pins.values()], corrects)]
+        found = [*details.references(text, self._before, self._asked, [*self._pins.values()])]
+        self._before = text if len(text) < 20 else ""
         if name := details.name(statement.text):
-            found.append(name)
+            only_name = label == "rule" and not _says_more(text, [name])  # "from now on call me Jo"
+            found.append(name._replace(text=text) if only_name else name)
         if label == "withdraw" and odds[label] > LIKELY:
             self._withdraw(self._canonical(text))
             return
@@ -59,7 +61,7 @@ class _Reader:
             self._put(pin)
         if found and label != "goal" and not (statement.binding >= self._bar and _says_more(text, found)):
             return
-        if corrects and self._correct(text):
+        if odds["correct"] > _UNSURE and self._correct(text):
             return
         if statement.binding >= self._bar:
             self._constrain(statement, self._canonical(text))

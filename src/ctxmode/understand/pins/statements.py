@@ -49,7 +49,7 @@ def statements(text: str) -> list[Statement]:
     found: list[Statement] = []
     for sentence in sentences(text):
         clauses = [judge(clause) for clause in sentence]
-        frame = next((i for i, clause in enumerate(clauses) if clause.odds["frame"] > LIKELY), len(clauses))
+        frame = _frame(clauses)
         for new in _group(clauses[:frame]):
             if found and _elaborates(found[-1], new) and (joined := _joined(text, found[-1], new)):
                 found[-1] = found[-1]._replace(text=joined)
@@ -61,6 +61,16 @@ def statements(text: str) -> list[Statement]:
             elif sentence[frame].rstrip(" ").endswith((":", "：", "\n")):
                 break
     return found
+
+
+def _frame(clauses: list[Statement]) -> int:
+    """Where someone else's words are introduced, or the end. "If asked, reply: …" is part of a rule instead."""
+    for i, clause in enumerate(clauses):
+        if clause.odds["frame"] > LIKELY and not (
+            i and _CONDITION.match(clauses[0].text) and clauses[0].binding > LIKELY
+        ):
+            return i
+    return len(clauses)
 
 
 def _joined(text: str, first: Statement, second: Statement) -> str:

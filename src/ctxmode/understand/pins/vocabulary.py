@@ -27,7 +27,7 @@ _CUES = {
     "改为 改到 改用 换成 还是 现在 其实 提高 降到 调到 加到 更正",
     "end": "anymore forget ignore disregard drop scrap scratch cancel remove lift mind matter worry bother rule "
     "restriction requirement 不用 不必 取消 作废 算了 撤销 不限 忘掉 去掉 收回 无所谓 要求 规则 那条",
-    "if": "if when unless once before after 如果 若 当 假如 要是 除非 一旦 遇到 对于 涉及 时 时候",
+    "if": "if when unless 如果 若 当 假如 要是 除非 一旦 遇到 对于 涉及 时 时候",
     "ask": "what which how why where who 什么 怎么 哪 哪个 哪里 哪些 多少 为什么 如何 吗 呢 谁 啥 几 怎么样",
     "want": "want need wanna 想 要 想要 需要 希望 打算",
     "very": "really very strongly absolutely so too 很 非常 特别 太 比较 最",
