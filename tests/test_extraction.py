@@ -93,6 +93,7 @@ def test_one_message_fills_several_slots():
         (["Keep it under 300 yuan", "No emojis", "Forget the budget"], ["No emojis"]),
         (["No emojis, always answer in English", "You can use emojis again"], ["always answer in English"]),
         (["No emojis", "Scratch that"], []),
+        (["别用表情", "不用管了"], ["别用表情"]),
         (["I'm allergic to nuts", "I'm not allergic to soy after all"], ["I'm allergic to nuts"]),
         (["I'm allergic to nuts", "I don't need the invoice anymore"], ["I'm allergic to nuts"]),
         (["My order is A12345", "Also order A12346"], ["order is A12345", "order A12346"]),
@@ -103,6 +104,10 @@ def test_one_message_fills_several_slots():
 )
 def test_later_statements_correct_replace_and_withdraw(messages, left):
     assert constraints(*messages) == left
+
+
+def test_scratch_that_spares_a_rule_once_the_talk_has_moved_on():
+    assert constraints("No emojis", "Scratch that", asked="I will add two tickets to your basket.") == ["No emojis"]
 
 
 def test_a_bare_number_counts_only_as_an_answer():
@@ -134,6 +139,7 @@ def test_a_name_and_a_rule_in_one_breath_are_two_pins():
 def test_the_goal_is_replaced_and_dropped():
     assert after("Cancel order 118", "Invoice for order 240, please")["goal"].text == "Invoice for order 240"
     assert "goal" in after("我要退货", "谢谢")
+    assert "goal" not in after("我想退掉蓝色耳机", "那个耳机不退了")
     assert "goal" not in after("我要退货", "算了，不退了")
     assert "goal" not in after("I want to return the lamp", "Never mind")
 

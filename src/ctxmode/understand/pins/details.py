@@ -16,7 +16,7 @@ _NAME = re.compile(
     r"(?: [A-Z][\w'-]+){0,2}(?=\s*(?:$|[,.!;]|please|from now|instead|and\b))"
     r"|(?:(?<![^\W好])我(?:叫|姓|的名字[是叫])|(?:(?<!\w)|(?<=以后)|(?<=请)|(?<=可以)|(?<=就))叫我)"
     r"(?![了你他她的一什啥]|外卖|车|起床)[^\W\d]{1,4}?(?=就行|就好|吧|\W|$))"
-    r"(?:[,，] ?(?:not|别叫我?|不要叫我?) ?\w{1,12})?"
+    r"(?:(?:就行|就好)?[,，] ?(?:not|别叫我?|不要叫我?) ?\w{1,12})?"
 )
 _NOUN = re.compile(
     r"(?i)\b(?:order|ticket|account|booking|reservation|confirmation|reference|tracking|invoice|case|policy|serial|"

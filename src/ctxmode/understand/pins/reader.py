@@ -1,5 +1,6 @@
 """From one message to the pins that it makes and ends."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from zlib import crc32
@@ -18,7 +19,8 @@ _UNSURE = 0.3
 _SURE = 0.7
 _STRENGTHS = {"trait": 1.0, "rule": 0.95, "taste": 0.85, "limit": 0.85, "fact": 0.65}
 _GOAL_STRENGTH = 0.6
-_ACKNOWLEDGEMENT = 40  # a reply of up to this many characters opens no new subject
+_ACKNOWLEDGEMENT = 6  # a reply of up to this many words opens no new subject
+_POINTS_BACK = re.compile(r"(?i)scratch|rule|said|instruction|restriction|那条|上一条|刚才|要求|规则|限制")
 
 
 def read(text: str, held: Sequence[Held], asked: str, entities: Entities) -> Reading:
@@ -54,7 +56,7 @@ class _Reader:
         if name := details.name(statement.text):
             only_name = label == "rule" and not _says_more(text, [name])  # "from now on call me Jo"
             found.append(name._replace(text=text) if only_name else name)
-        if label == "withdraw" and odds[label] > LIKELY:
+        if label == "withdraw" and odds["withdraw"] + odds["done"] > LIKELY:
             self._withdraw(self._canonical(text))
             return
         for pin in found:
@@ -125,8 +127,8 @@ class _Reader:
 
     def _withdraw(self, text: str) -> None:
         if not subject(text).about:  # "scratch that" means the rule just made, if the talk has not moved on
-            newest = self._rules()[-1:]
-            if newest and (len(self._asked) <= _ACKNOWLEDGEMENT or overlap(newest[0].text, self._asked[:400]) >= 0.5):
+            newest, reply = self._rules()[-1:] if _POINTS_BACK.search(text) else [], self._asked[:400]
+            if newest and (len(terms(reply)) <= _ACKNOWLEDGEMENT or overlap(newest[0].text, reply) >= 0.5):
                 self._drop(newest[0].key)
             return
         fits = [(overlap(text, pin.text), pin.key != GOAL, i, pin) for i, pin in enumerate(self._pins.values())]
