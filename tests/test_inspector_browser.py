@@ -1,0 +1,231 @@
+"""The inspector in real Chromium, used as the person on call would."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from inspector_support import chromium, inspector
+from playwright.sync_api import expect
+from support import Clock, call, result, say, schema, talk
+
+import ctxmode.inspector
+from ctxmode import ContextManager, Scene
+from ctxmode.versions import Versions
+
+MARKUP = '<img src="/planted.png" onerror="document.title=1"><script>document.title=1</script><b>bold</b> a.*(b'
+SCENES = [
+    Scene("billing", keywords=["invoice", "charge"], examples=["my invoice has a wrong charge"]),
+    Scene("delivery", keywords=["parcel", "courier"], examples=["where is my parcel", "when does the courier come"]),
+]
+expect.set_options(timeout=20_000)
+
+
+def plant_faults(path):
+    clock = Clock()
+    with ContextManager(path, scenes=SCENES, clock=clock) as manager:
+        session = manager.session("misrouted")
+        session.prepare("Where is my parcel?").record("On its way.")
+        turn = session.prepare("My invoice has a wrong charge. Also the invoice shows flat nine but I live upstairs.")
+        turn.record("Noted.")
+        assert turn.scene == "billing"
+        session.prepare("So where will the courier ring?", scene="delivery").record("At flat nine.")
+
+        session = manager.session("expired")
+        session.pin("Offer the spring discount.", ttl=600)
+        talk(session, 2, scene="main")
+        clock.now += 3600
+        talk(session, 2, scene="main")
+    with ContextManager(path, max_tokens=300) as manager:
+        session, filler = manager.session("cramped"), "and then the van drove on " * 60
+        talk(session, 1)
+        session.prepare(f"{filler} the key is under the flowerpot {filler}").record("I see.")
+        talk(session, 2)
+
+
+def plant_versions(path):
+    with ContextManager(path) as manager:
+        versions = Versions(manager.journal.store)
+        versions.push({"system": "Be brief."})
+        versions.push({"system": "Be warm."}, share=0.5, note="warmer")
+    with ContextManager.from_store(path) as manager:
+        for number in range(40):
+            session = manager.session(f"ab-{number:02}")
+            (turn,) = talk(session, 1)
+            session.report(completed="warm" in turn.messages[0]["content"], satisfied=number % 3 > 0)
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    path = tmp_path_factory.mktemp("inspector") / "chats.db"
+    plant_faults(path)
+    plant_versions(path)
+    with ContextManager(path, max_tokens=900) as manager:
+        talk(manager.session("long", namespace="gateway-anonymous"), 120)
+        manager.session("empty").pin("Only a pin.")
+    return path
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def url(browser, store):
+    with inspector(store) as url:
+        yield url
+
+
+@pytest.fixture
+def page(browser, url):
+    """A page at the list of sessions. It must raise no error, and fetch nothing but the inspector's own routes."""
+    with browser.new_context(locale="en-GB") as context:
+        page, errors, fetched = context.new_page(), [], []
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("console", lambda x: errors.append(x.text) if x.type == "error" and "responded" not in x.text else None)
+        page.on("request", lambda request: fetched.append(request.url))
+        page.goto(url)
+        yield page
+    assert not errors
+    assert all(re.match(r"http://127\.0\.0\.1:\d+/(api/|\w+\.(js|css|svg)$|$)", each) for each in fetched), fetched
+
+
+def open_session(page, id):
+    page.get_by_label("Session id").fill(id[:4])
+    page.keyboard.press("Enter")
+    page.wait_for_url("**find=*")
+    settled(page)
+    page.get_by_role("link", name=id, exact=True).click()
+    expect(page.locator("h1")).to_have_text(id)
+
+
+def settled(page):
+    expect(page.locator("main[aria-busy]")).to_have_count(0)
+
+
+def trace(page, phrase):
+    page.get_by_label("Where did this go?").fill(phrase)
+    page.keyboard.press("Enter")
+    return page.locator(".finding").first
+
+
+def test_a_misrouted_turn_is_found(page):
+    open_session(page, "misrouted")
+    finding = trace(page, "live upstairs")
+    expect(finding).to_contain_text("It was filed in billing at turn 2, not in delivery. Routed there because")
+    finding.get_by_role("link", name="turn 2").click()
+    expect(page.locator(".detail dl")).to_contain_text(re.compile(r"confidence \d+% · came from delivery"))
+    expect(page.locator(".detail mark").first).to_have_text("live upstairs")
+
+
+def test_an_expired_pin_is_found(page):
+    open_session(page, "expired")
+    finding = trace(page, "spring discount")
+    expect(finding).to_contain_text("It left the request at turn 3. The pin “Offer the spring discount.”: expired")
+    finding.get_by_role("link", name="turn 3").first.click()
+    expect(page.locator(".detail dl")).to_contain_text("a pin expired")
+    page.get_by_role("link", name="What changed").click()
+    expect(page.locator(".removed", has_text="- Offer the spring discount.")).to_be_visible()
+    page.get_by_role("link", name="Pins").click()
+    expect(page.locator(".pinned.ended")).to_contain_text(re.compile("Set by the application.*expired at.*turn 3"))
+
+
+def test_a_budget_too_small_is_found(page):
+    open_session(page, "cramped")
+    expect(page.locator("#turn-2")).to_contain_text("shortened")
+    finding = trace(page, "under the flowerpot")
+    expect(finding).to_contain_text(re.compile("never reached the model.*turn 2.*shortened to fit.*budget 270 tokens"))
+    finding.get_by_role("link", name="turn 2").click()
+    expect(page.locator(".detail dl")).to_contain_text("1 message is too long for the budget")
+
+
+def test_text_stays_text_and_the_request_is_exact(page, store):
+    image = {"type": "image_url", "image_url": {"url": "/planted.png"}}
+    with ContextManager(store, system=MARKUP, tools=[schema("lookup", MARKUP)]) as manager:
+        session = manager.session(MARKUP, namespace=MARKUP)
+        session.pin(MARKUP)
+        turn = session.prepare(say("user", [{"type": "text", "text": MARKUP}, image]))
+        turn.record(call("c1", q=MARKUP))
+        turn = turn.resume([result("c1", MARKUP)])
+    open_session(page, MARKUP)
+    expect(trace(page, "</b> A.*(b")).to_contain_text("It is in this request")
+    for tab in ("Request", "What changed", "Pins", "JSON"):
+        page.locator(".tabs").get_by_text(tab).click()
+        expect(page.locator(".tabs [aria-current]")).to_contain_text(tab)
+        expect(page.locator(".panel")).to_contain_text("<b>bold</b>")
+        assert page.locator("main img, main script").count() == 0
+    assert json.loads(page.locator(".json").text_content()) == {"messages": turn.messages, "tools": turn.tools}
+
+
+def test_the_keyboard_pages_and_the_address_is_the_view(page, browser):
+    open_session(page, "long")
+    heading = page.locator(".detail h2")
+    page.locator("#turn-120").focus()
+    for key, turn in (("ArrowLeft", 119), ("k", 118), ("j", 119)):
+        page.keyboard.press(key)
+        expect(heading).to_have_text(f"Turn {turn}")
+        expect(page.locator(f"#turn-{turn}")).to_be_focused()
+    page.get_by_label("Earlier page").press("Enter")
+    expect(page.locator(".turns a").first).to_have_id("turn-21")
+    page.get_by_label("Go to turn").fill("3")
+    page.keyboard.press("Enter")
+    expect(heading).to_have_text("Turn 3")
+    page.keyboard.press("Tab")
+    page.keyboard.press("/")
+    page.keyboard.type("the\n")
+    expect(page.locator(".answer h2")).to_have_text("“the” in turn 3")
+    with browser.new_context() as other:
+        (shared := other.new_page()).goto(page.url)
+        expect(shared.locator("main")).to_have_text(page.locator("main").text_content())
+    page.go_back()
+    expect(page.locator(".answer")).to_have_count(0)
+
+
+def test_language_and_theme_follow_the_browser_until_chosen(browser, url):
+    with browser.new_context(locale="zh-CN", color_scheme="dark") as context:
+        (page := context.new_page()).goto(f"{url}/#session=expired&q=discount")
+        expect(page.locator(".finding")).to_contain_text("它在第 3 轮离开了请求")
+        expect(page.locator("body")).to_have_css("background-color", "rgb(15, 17, 23)")
+        page.get_by_role("button", name="浅色").click()
+        page.get_by_role("button", name="English").click()
+        page.goto(url)
+        expect(page.locator("h1")).to_have_text("Sessions")
+        expect(page.locator("body")).to_have_css("background-color", "rgb(244, 245, 249)")
+
+
+def test_every_sentence_has_its_chinese(page):
+    chinese = page.evaluate("import('./zh.js').then((module) => module.CHINESE)")
+    scripts = "".join(x.read_text("utf-8") for x in Path(ctxmode.inspector.__file__).parent.glob("static/*.js"))
+    assert not set(re.findall(r'\b(?:t|plain|word)\("([^"]+)"', scripts)) - chinese.keys()
+    assert all(set(re.findall(r"{\d}", en)) == set(re.findall(r"{\d}", zh)) for en, zh in chinese.items())
+
+
+def test_versions_are_compared(page):
+    page.get_by_role("link", name="Versions").click()
+    expect(page.locator(".title")).to_contain_text("Live now: v1 50% · v2 50%")
+    for version, rate in (("v1", "0% 0%–"), ("v2", "100% ")):
+        row = page.locator("section").first.locator("tr", has_text=version)
+        expect(row.locator("td").nth(4)).to_have_text(re.compile(f"^{rate}.*n=\\d+"))
+    page.get_by_text("What changed").click()
+    expect(page.locator(".diff .added").last).to_contain_text("Be warm.")
+
+
+def test_an_empty_session_and_a_missing_one(page, url):
+    open_session(page, "empty")
+    expect(page.locator("main")).to_contain_text(re.compile("no turns yet.*Only a pin"))
+    page.goto(f"{url}/#session=absent")
+    expect(page.get_by_role("alert")).to_contain_text("no such session")
+
+
+def test_the_token_is_asked_for_and_stays_out_of_the_address(page, store):
+    with inspector(store, token="sesame") as url:
+        page.goto(f"{url}/#session=expired")
+        page.get_by_label("Token").fill("wrong")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("alert")).to_have_text("That token is wrong.")
+        page.get_by_label("Token").fill("sesame")
+        page.keyboard.press("Enter")
+        expect(page.locator("h1")).to_have_text("expired")
+        assert "sesame" not in page.url
