@@ -8,6 +8,9 @@ MAIN = "main"
 Thread = tuple[str, str | None]
 """A scene and its instance."""
 
+Scores = dict[str, float]
+"""Log-odds by scene. A scene that is left out has 0."""
+
 
 class Card(NamedTuple):
     """A scene, as the router sees it."""
@@ -19,6 +22,11 @@ class Card(NamedTuple):
     patterns: tuple[str, ...] = ()
     instance: str | None = None  # a pattern whose match (group 1 if it has one) opens or resumes an instance
     private: bool = False
+
+    @property
+    def described(self) -> bool:
+        """Whether there is more to go by than the name."""
+        return bool(self.description or self.examples or self.keywords or self.patterns)
 
 
 class Past(Protocol):
@@ -48,3 +56,8 @@ class Route(NamedTuple):
     aside: bool = False  # the scene is MAIN, and the active scene stays what it was
     lend: tuple[int, ...] = ()  # recent exchanges of other scenes to quote in this request
     refile: tuple[int, ...] = ()  # recent exchanges that were misrouted and belong here
+
+
+def add(total: Scores, scores: Scores) -> None:
+    for scene, score in scores.items():
+        total[scene] = total.get(scene, 0.0) + score

@@ -1,31 +1,130 @@
-"""The routing decision."""
+"""The routing decision: what the message says, weighed against where the conversation stands."""
 
-import re
 from collections.abc import Sequence
+from itertools import takewhile
+from math import exp, log
 
-from ctxmode.text.words import terms
-from ctxmode.understand.routing.records import MAIN, Card, Past, Route, Thread
+from ctxmode.understand.routing import cues
+from ctxmode.understand.routing.asides import is_aside
+from ctxmode.understand.routing.context import familiar, hindsight
+from ctxmode.understand.routing.instances import Instances, latest
+from ctxmode.understand.routing.loans import UNSURE, loans
+from ctxmode.understand.routing.reading import TELLING, Question, Reader, clipped
+from ctxmode.understand.routing.records import MAIN, Card, Past, Route, Scores, Thread, add
 from ctxmode.understand.vectors import Vectors
+
+# In log-odds.
+_SWITCH = 4.0  # the cost of a change among five scenes or more, before the form of the message is counted
+_START = 1.0  # the cost of the first topic
+_RESUMES = 5.0  # for a scene that has the instance which the message names
+_PLAUSIBLE = 2.0  # a private scene wins from this far behind
+
+_SURE = 0.999  # 1 is kept for the application's own choice
+_LIKELY = 0.8
 
 
 class Router:
     """Chooses a scene for each message. Deterministic and thread-safe; it keeps nothing of any session."""
 
     def __init__(self, cards: Sequence[Card], vectors: Vectors | None = None) -> None:
-        self._words = {c.name: set(terms(" ".join((c.description, *c.examples, *c.keywords)))) for c in cards}
-        self._instances = {card.name: re.compile(card.instance) for card in cards if card.instance}
+        self._reader = Reader(cards, vectors)
+        self._instances = Instances(cards, self._reader)
+        self._private = dict.fromkeys(card.name for card in cards if card.private)
+        self._switch = _SWITCH + min(0.0, log(max(1, len(cards) - 1) / 4))  # fewer rivals, fewer chance matches
 
     def route(self, text: str, recent: Sequence[Past], active: Thread | None, opened: Sequence[Thread]) -> Route:
-        """Where ``text`` belongs."""
-        words = set(terms(text[:1000]))
-        scores = {name: float(len(words & known)) for name, known in self._words.items()}
-        current = active[0] if active else MAIN
-        scores[current] = scores.get(current, 0) + (0.5 if current == MAIN else 1.5)
-        scene = max(scores, key=scores.__getitem__)
-        return Route(scene, self.instance(scene, text, opened), 0.7, "its words match the scene")
+        """Where ``text`` belongs.
+
+        ``recent`` holds the session's last exchanges, oldest first. ``opened`` holds all its scenes and instances,
+        the most recently used last.
+        """
+        text, active = clipped(text), active or (MAIN, None)
+        question = self._reader.question(text)
+        asides = list(takewhile(lambda past: past.scene == MAIN != active[0], reversed(recent)))
+        run = list(takewhile(lambda p: (p.scene, p.instance) == active, reversed(recent[: len(recent) - len(asides)])))
+        invited = self._reader.reply(recent[-1].reply).opens if recent else 0.0
+        before = hindsight(self._reader, active[0], run)
+
+        scores = self._scores(question, recent, before, active[0], invited)
+        resumed = self._instances.resumed(text, opened) if invited >= 0 else None
+        if resumed and not self._instances.named(active[0], text, opened):
+            scores[resumed] = scores.get(resumed, 0.0) + _RESUMES
+        scene, confidence, reason = self._choose(question, scores, active[0])
+
+        if scene not in self._private and not question.ruled and not resumed and is_aside(question):
+            scene, confidence, reason = MAIN, _LIKELY, "it is off every topic"
+        if scene == MAIN:
+            return Route(MAIN, None, confidence, reason, aside=active[0] != MAIN)
+
+        refile = self._misrouted(question, scene, before, run, asides)
+        instance, moved = self._instances.choose(scene, text, recent, active, opened)
+        seqs = {past.seq for past in (*refile, *moved) if past.confidence < 1}
+        others = [p for p in recent if p.scene != scene and p.scene not in self._private and p.seq not in seqs]
+        lend = loans(self._reader, question, scene, active[0], scores, others)
+        return Route(scene, instance, confidence, reason, False, tuple(sorted(lend)), tuple(sorted(seqs)))
 
     def instance(self, scene: str, text: str, opened: Sequence[Thread]) -> str | None:
-        """The instance that ``text`` names, or else the scene's latest."""
-        if scene in self._instances and (match := self._instances[scene].search(text[:1000])):
-            return match[min(1, match.re.groups)]
-        return next((instance for name, instance in reversed(opened) if name == scene), None)
+        """The instance of ``scene`` that the text names, or else the one last used."""
+        return self._instances.named(scene, clipped(text), opened) or latest(scene, opened)
+
+    def _scores(
+        self, question: Question, recent: Sequence[Past], before: Scores, active: str, invited: float
+    ) -> Scores:
+        """Each scene's log-odds. A scene is reached by staying in it, or by paying for a switch."""
+        cost = self._switch - question.opens - invited
+        if active == MAIN:
+            cost = _START / 3 if question.opens > 0 else _START
+        scores = {name: belief + cost for name, belief in before.items() if belief + cost > 0 or belief == 0}
+        if not question.scores:  # with nowhere to go, even a request stays
+            scores = {name: max(score, 0.1) for name, score in scores.items()}
+        add(scores, question.scores)
+        add(scores, familiar(self._reader, question, recent))
+        return scores
+
+    def _choose(self, question: Question, scores: Scores, active: str) -> tuple[str, float, str]:
+        """The scene, the confidence and the reason."""
+        scene = max(question.ruled or scores, key=lambda name: scores.get(name, 0.0))
+        best = scores.get(scene, 0.0)
+        if private := self._plausible_private(question, scores, scene, active):
+            return private, _SURE if private in question.ruled else UNSURE, "a private scene is plausible"
+        if question.ruled:
+            return scene, _SURE if len(question.ruled) == 1 else UNSURE, "a rule of the scene matched"
+        if scene == MAIN and MAIN not in question.scores:
+            return MAIN, 0.5 if question.words else _LIKELY, "no topic has come up"
+        second = max((score for name, score in scores.items() if name != scene), default=0.0)
+        confidence = min(_SURE, 1 / (1 + exp(min(0.0, second - best))))
+        if scene == active:
+            return scene, confidence, "it follows on in the active scene"
+        if scene not in question.scores:
+            return scene, confidence, "the conversation so far points to the scene"
+        return scene, confidence, "it returns to the scene" if question.returns else "its words match the scene"
+
+    def _plausible_private(self, question: Question, scores: Scores, best: str, active: str) -> str | None:
+        """A private scene that has a rule that matches, a word that names its topic, or a score near the best."""
+        if not self._private or best in self._private:
+            return None
+        named = {max(word.scores, key=word.scores.__getitem__) for word in question.known.values() if word.key}
+        near = scores.get(best, 0.0) - _PLAUSIBLE
+
+        def is_plausible(name: str) -> bool:
+            evidence = question.scores.get(name, 0.0)
+            if name in question.ruled or (name in named and evidence >= TELLING):
+                return True
+            return not question.ruled and scores.get(name, 0.0) >= near and (name == active or evidence >= 1)
+
+        return max(
+            filter(is_plausible, self._private),
+            key=lambda name: (name in question.ruled, scores.get(name, 0.0)),
+            default=None,
+        )
+
+    def _misrouted(
+        self, question: Question, scene: str, before: Scores, run: list[Past], asides: list[Past]
+    ) -> list[Past]:
+        """The latest exchanges, if their replies or this message show that they belonged to ``scene``."""
+        found = [past for past in asides if self._reader.reply(past.reply).scores.get(scene, 0.0) >= 2 * TELLING]
+        if not run or run[0].scene == scene or run[0].scene in self._private:
+            return found
+        if before.get(scene) == 0 or (run[0].scene != MAIN and cues.MISREAD.find(question.plain)):
+            found += [run[0], *takewhile(lambda past: past.confidence < UNSURE, run[1:])]
+        return found
