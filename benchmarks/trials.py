@@ -20,7 +20,7 @@ import ordeals
 import servers
 from ordeals import converse, exchange
 
-from ctxmode import ContextManager
+from ctxmode import ContextManager, CtxmodeError
 from ctxmode.stores import Snapshot, Version, open_store
 
 KINDS = servers.KINDS | {"redis": partial(servers.Redis, fsync="always")}
@@ -93,6 +93,7 @@ def fill(url, count):
     """Create sessions, and return this worker's peak memory after a tenth of them and after all."""
     peaks = []
     with ContextManager(url) as manager, ThreadPoolExecutor(4) as threads:
+        converse(manager.session("warm-up"), "0")
         for start in range(0, count, 100):
             list(threads.map(lambda n: manager.session(f"u{n}").extend(messages([n])), range(start, start + 100)))
             peaks.append(peak_megabytes())
@@ -134,12 +135,12 @@ def scale(kind, server, size):
     yield f"{name}: unseen session, with recall", f"{took:,.0f} ms, +{added:.0f} MB, {found}"
 
 
-def bytes_held(kind, server, url):
-    """SQLite's closed file, Redis's memory, or PostgreSQL's tables and indexes after a plain VACUUM."""
+def bytes_held(kind, server, url, vacuum=""):
+    """SQLite's closed file, Redis's memory, or PostgreSQL's tables and indexes after a VACUUM of this kind."""
     if kind == "sqlite":
         return Path(url).stat().st_size
     if kind == "postgres":
-        server.admin("VACUUM")
+        server.admin(f"VACUUM {vacuum} ctxmode_logs, ctxmode_records, ctxmode_snapshots, ctxmode_claims", url)
         tables = "pg_class WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace"
         return int(server.admin(f"SELECT sum(pg_total_relation_size(oid)) FROM {tables}", url)[0][0])
     nodes = getattr(server, "nodes", [server])
@@ -153,8 +154,10 @@ def disk(kind, server, size):
         with ContextManager(url) as manager:
             for number in range(1000):
                 converse(manager.session(f"s{number // length}"), str(number))
-        extra = (bytes_held(kind, server, url) - text) / 1000
-        yield f"1,000 turns in {shape}: bytes a turn beyond its {text / 1000:.0f} of text", f"{extra:,.0f}"
+        extra = f"{(bytes_held(kind, server, url) - text) / 1000:,.0f}"
+        if kind == "postgres":
+            extra += f" ({(bytes_held(kind, server, url, 'FULL') - text) / 1000:,.0f} after `VACUUM FULL`)"
+        yield f"1,000 turns in {shape}: bytes a turn beyond its {text / 1000:.0f} of text", extra
 
 
 def trips(kind, server, size):
@@ -196,6 +199,15 @@ def cost(kind, server, size):
 TRIALS = {trial.__name__: trial for trial in (writers, kills, outages, scale, disk, trips, cost)}
 
 
+def run(name, kind, size):
+    """One trial's rows. A failure becomes a row too, so that the other trials still run."""
+    with KINDS[kind]() as server:
+        try:
+            yield from TRIALS[name](kind, server, size)
+        except (AssertionError, CtxmodeError, TimeoutError) as error:
+            yield name, f"FAILED: {error}"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("trials", nargs="*", metavar="TRIAL", help=f"any of {', '.join(TRIALS)}; all by default")
@@ -207,10 +219,9 @@ def main():
     table = {}
     for name in options.trials or TRIALS:
         for kind in options.stores:
-            with KINDS[kind]() as server:
-                for row, result in TRIALS[name](kind, server, options.size):
-                    table.setdefault(row, {})[kind] = result
-                    print(f"{kind}: {row}: {result}", file=sys.stderr)
+            for row, result in run(name, kind, options.size):
+                table.setdefault(row, {})[kind] = result
+                print(f"{kind}: {row}: {result}", file=sys.stderr)
     print(f"| Trial | {' | '.join(options.stores)} |\n|{'---|' * (len(options.stores) + 1)}")
     for row, results in table.items():
         print(f"| {row} | {' | '.join(results.get(kind, 'n/a') for kind in options.stores)} |")

@@ -109,9 +109,10 @@ def kills(url, count):
         acknowledged = FORK.RawValue("q", 0)
         worker = FORK.Process(target=talk, args=(life, acknowledged))
         worker.start()
-        if life % 5:  # the others may be killed while they open the store
-            wait_until(lambda: acknowledged.value or not worker.is_alive())  # noqa: B023
-        time.sleep(rng.uniform(0, 0.03))
+        enough = rng.randrange(1, 20) if life % 5 else 0  # every fifth may be killed while it opens the store
+        while acknowledged.value < enough and worker.is_alive():
+            time.sleep(0.001)
+        time.sleep(rng.uniform(0, 0.01))
         worker.kill()
         worker.join()
         assert worker.exitcode == -9, "a worker failed by itself"

@@ -2,6 +2,7 @@
 
 import logging
 import socket
+import subprocess
 import traceback
 from contextlib import closing
 from functools import partial
@@ -149,6 +150,21 @@ def test_a_redis_that_evicts_gets_a_warning(redis_server, caplog):
     finally:
         redis_server.admin("CONFIG", "SET", "maxmemory-policy", "noeviction")
     assert "noeviction" in caplog.text and PASSWORD not in caplog.text
+
+
+def test_tls_checks_the_certificate():
+    with servers.Redis() as server:
+        key, certificate = str(server.folder / "key.pem"), str(server.folder / "certificate.pem")
+        request = f"req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:{HOST}".split()
+        subprocess.run([servers.binary("openssl"), *request, "-keyout", key, "-out", certificate], check=True)
+        files = "tls-key-file", key, "tls-cert-file", certificate
+        server.admin("CONFIG", "SET", *files, "tls-auth-clients", "no", "tls-port", server.second_port)
+        url = f"rediss://:{PASSWORD}@{HOST}:{server.second_port}"
+        with pytest.raises(StoreError, match="certificate verify failed"):
+            open_store(url)
+        with closing(open_store(with_options(url, ssl_ca_certs=certificate))) as store:
+            store.commit("k", NEW, [b"a"], now=1)
+            assert store.load("k") == Stored(at(1), None, [b"a"])
 
 
 def test_postgres_async_commit(postgres_server):
