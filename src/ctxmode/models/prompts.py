@@ -30,14 +30,15 @@ WORDINGS: dict[Language, Wording] = {
         example="Good notes, to show the form. Copy nothing from them:",
         background="Earlier messages, only to show what names and pronouns mean:",
         previous="The notes so far. Keep what still holds:",
-        template="Notes have four headings:\n"
+        template="Your answer has four headings:\n"
         "Constraints: each limit or rule that the user stated, in the user's own words\n"
         "Facts: what was confirmed, decided, promised or done\n"
         "Open: what is still unresolved\n"
         "Mood: the user's mood, if it clearly changed\n"
         'Write "none" where there is nothing. Copy names, numbers and codes exactly. Of a corrected value keep only '
         "the new one. Leave out greetings and repeats, and add nothing.",
-        request="Summarise what the user and the assistant said above, as notes of at most {length} words.",
+        request="What did the user require, what was decided, and what is still open? "
+        "Answer briefly, in the third person, in at most {length} words.",
         supplement="The user also said:",
         call="Tool call",
         continued="(continued)",
@@ -47,13 +48,13 @@ WORDINGS: dict[Language, Wording] = {
         example="合格记录的示例，只用来说明格式，不要照抄其中的内容：",
         background="较早的消息，只用来理解名称和指代：",
         previous="已有的记录，仍然成立的内容请保留：",
-        template="记录分为四项：\n"
+        template="回答分为四项：\n"
         "约束：用户明确提出的限制和要求，用用户的原话逐条列出\n"
         "事实：已确认的事实、决定、承诺和已完成的事\n"
         "未解决：还没有结论的问题\n"
         "情绪：用户情绪的明显变化\n"
         "没有内容的项写“无”。名称、数字和编号照原样抄写；更正过的值只留最新的。不写寒暄和重复确认，不添加对话里没有的内容。",
-        request="请把上面用户和助手说的内容总结成记录，不超过 {length} 字。",
+        request="用户提出了什么要求，确定了什么，还有什么没解决？请用第三人称简要回答，不超过 {length} 字。",
         supplement="用户还说过：",
         call="调用工具",
         continued="（续）",
@@ -83,7 +84,7 @@ def summary_prompt(
     length: int,
     instructions: str,
 ) -> str:
-    """The template comes first, where a cache can keep it; at the end, a small model would copy it out."""
+    """The template comes first, where a cache can keep it; a question comes last, or a small model only copies."""
     parts = [
         wording.opening,
         wording.template,
