@@ -22,9 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", required=True, metavar="NAME", help="the model to measure")
     add("--window", required=True, type=positive, metavar="N", help="its stated context length, or the most you need")
-    add("--url", help="the server's base URL (default: the provider's own)")
+    add("--base-url", "--url", dest="url", help="the server's base URL (default: the provider's own)")
     add("--api", choices=("openai", "anthropic"), default="openai", help="the server's protocol (default: openai)")
-    add("--api-key-env", metavar="NAME", help="the variable that holds the key for --url")
+    add("--api-key-env", metavar="NAME", help="the variable that holds the key for --base-url")
     add("--language", choices=("en", "zh"), default="en", help="of the conversations (default: en)")
     add("--start", type=positive, default=1000, metavar="N", help="the first length (default: 1000)")
     add("--rounds", type=positive, default=2, metavar="N", help="conversations at each length (default: 2)")
