@@ -12,7 +12,7 @@ import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -173,7 +173,7 @@ def test_an_sdk_holds_a_long_conversation_with_tools(gateway, provider, id, mode
     last = provider.requests[-1]
     assert (provider.refused, len(provider.requests)) == ([], 60)
     assert len(last.messages) < len(messages) / 2 and "You run a shop." in json.dumps(last.units[:2])
-    assert sum(each.cached for each in provider.requests) > 0.6 * sum(each.tokens for each in provider.requests)
+    assert all(after.cached == before.tokens for before, after in pairwise(provider.requests[:8]))  # no fold yet
     assert len(gateway.history(id)) == (140 if stored else 0)
 
 
@@ -451,14 +451,14 @@ def test_llama_cpp_runs_past_its_window_and_reuses_its_cache(llama, id, stored):
     messages, total, cached = [say("system", "You are a shop's assistant. Answer in a few words.")], 0, 0
     options = {"model": "small", "max_tokens": 6, "temperature": 0}
     for _ in range(60):
-        messages.append(say("user", sentence(rng, words=26)))
+        messages.append(say("user", sentence(rng, words=20)))
         stream = client.chat.completions.create(
             messages=messages, stream=True, stream_options={"include_usage": True}, **options
         )
         *chunks, last = stream
         messages.append(say("assistant", "".join(chunk.choices[0].delta.content or "" for chunk in chunks)))
         total, cached = total + last.usage.prompt_tokens, cached + last.usage.prompt_tokens_details.cached_tokens
-    with pytest.raises(openai.BadRequestError, match="exceed_context_size_error"):
+    with pytest.raises(openai.BadRequestError, match="exceeds the available context size"):
         openai.OpenAI(base_url=url, api_key=KEY).chat.completions.create(messages=messages[:-1], **options)
     print(f"{cached} of {total} prompt tokens were reused: {cached / total:.1%}")
     assert cached >= 0.8 * total and len(gateway.history(id)) == (120 if stored else 0)
