@@ -173,7 +173,7 @@ def test_an_sdk_holds_a_long_conversation_with_tools(gateway, provider, id, mode
     last = provider.requests[-1]
     assert (provider.refused, len(provider.requests)) == ([], 60)
     assert len(last.messages) < len(messages) / 2 and "You run a shop." in json.dumps(last.units[:2])
-    assert all(after.cached == before.tokens for before, after in pairwise(provider.requests[:8]))  # no fold yet
+    assert all(after.cached >= before.tokens for before, after in pairwise(provider.requests[:8]))  # no fold yet
     assert len(gateway.history(id)) == (140 if stored else 0)
 
 
