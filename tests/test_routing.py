@@ -184,6 +184,12 @@ def test_a_private_scene_wins_when_plausible_and_lends_nothing():
     assert (route.scene, route.lend, route.refile) == ("returns", (), ())
 
 
+def test_an_identifier_does_not_leave_a_private_scene():
+    chat = Chat([*SHOP, HEALTH._replace(instance=RETURNS.instance)])
+    assert chat.say("Renew my prescription P4004")[:2] == ("health", "P4004")
+    assert chat.say("I also want to return my order and get a refund for it")[:2] == ("returns", None)
+
+
 def test_a_bare_scene_is_chosen_only_by_its_whole_name_or_by_the_application():
     cards = [*SHOP, Card("billing"), Card("night_desk")]
     assert Chat(cards).say("A question on billing").scene == "billing"
@@ -231,7 +237,7 @@ def replay(router, messages):
     ]
 
 
-@pytest.mark.parametrize(("examples", "least"), [(20, 0.85), (3, 0.72), (0, 0.70)])
+@pytest.mark.parametrize(("examples", "least"), [(20, 0.88), (3, 0.74), (0, 0.72)])
 def test_the_shop_conversations_are_routed(examples, least):
     cards, dialogues = shop(examples)
     router = Router(cards)

@@ -71,6 +71,9 @@ THERE = Cue(
 )
 """Points at a place or time of the scene just left."""
 
+PARTS = Cue(r"bye|goodbye|that(?:'s| is| will be) (?:all|everything)", r"再见|拜拜")
+"""Takes leave."""
+
 MISREAD = Cue(r"i meant|(?:am|was|i'm) (?:asking|talking) about|not what i (?:asked|mean)", r"我是[说问]|我[说问]的是")
 """Says that the last message was taken wrongly."""
 

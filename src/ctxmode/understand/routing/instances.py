@@ -37,6 +37,7 @@ class Instances:
 
     def __init__(self, cards: Sequence[Card], reader: Reader) -> None:
         self._patterns = {card.name: compiled(card.name, card.instance) for card in cards if card.instance}
+        self._private = {card.name for card in cards if card.private}
         self._reader = reader
 
     def choose(
@@ -104,7 +105,8 @@ class Instances:
                     return instance
         if current and _ANOTHER.find(question.plain) and not question.returns:
             return None
-        if not staying and active[1] and not question.returns and _SAME.find(question.plain):
+        may_carry = not staying and not question.returns and active[0] not in self._private
+        if may_carry and active[1] and _SAME.find(question.plain):
             said = [past.question for past in recent if (past.scene, past.instance) == active]
             if any(self.named(scene, text, ()) == active[1] for text in (active[1], *said)):
                 return active[1]

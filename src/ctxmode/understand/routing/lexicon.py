@@ -21,7 +21,7 @@ _NAME = 0.5
 _DESCRIPTION = 0.1  # beside counting as one more example
 
 _UNSEEN = 2  # examples imagined beside the given ones, so that a few are not taken for the whole truth
-_SPREAD = 1.5  # varied examples count as at most this many times their commonest word, so that each still tells
+_SPREAD = 2.0  # varied examples count as at most this many times their commonest word, so that each still tells
 _KEY = 0.3  # a word with this share names a topic
 _OWNED = 0.8  # a scene with this much of all the shares of a word owns it
 _ENOUGH = 4.2  # the least log-odds of a word that an author chose and only one scene owns: enough for a switch

@@ -11,7 +11,7 @@ UNSURE = 0.7  # a turn below this confidence may belong elsewhere
 _MOST = 6  # exchanges from one scene
 
 # In log-odds.
-_DOUBT = 3.0  # a scene this far behind may be the right one
+_DOUBT = 2.5  # a scene this far behind may be the right one
 _LEANING = 5.0  # and so may the scene just left, if the message leans on what was said there
 _SHARED = 2.0  # the least that an exchange must say for another scene to be lent to it
 
@@ -48,7 +48,12 @@ def _may_be_meant(question: Question, scene: str, just_left: bool, behind: float
     """Whether the message may belong to this scene rather than to the chosen one."""
     if question.ruled:
         return False
-    if just_left and behind < _LEANING and (question.refers or cues.NEARBY.find(question.plain)):
+    if (
+        just_left
+        and behind < _LEANING
+        and question.opens <= 0
+        and (question.refers or cues.NEARBY.find(question.plain))
+    ):
         return True
     return behind < _DOUBT and (scene in question.scores or (just_left and not question.words))
 

@@ -22,6 +22,7 @@ _SEEKS = 2.0
 _SHIFTS = 2.5
 _RETURNS = 2.0
 _REFERS = -2.0
+_PARTS = -4.0
 _ASKED = -2.0
 _CLOSED = 3.0
 
@@ -89,6 +90,7 @@ class Reader:
             add(scores, self._meaning.scores(text))
         refers, returns, shifts = (bool(cue.find(simple)) for cue in (cues.REFERS, cues.RETURNS, cues.SHIFTS))
         opens = _SEEKS * bool(request) + _SHIFTS * shifts + _RETURNS * returns + _REFERS * refers
+        opens += _PARTS * bool(cues.PARTS.find(simple[-40:]))
         telling = frozenset(words) - EVERYDAY
         details = telling - {word for word in known if known[word].key}
         return Question(
