@@ -136,7 +136,7 @@ def test_a_budget_too_small_is_found(page):
     open_session(page, "cramped")
     expect(page.locator("#turn-2")).to_contain_text("shortened")
     finding = trace(page, "under the flowerpot")
-    expect(finding).to_contain_text(re.compile("never reached the model.*turn 2.*shortened to fit.*budget 270 tokens"))
+    expect(finding).to_contain_text(re.compile("already missing from turn 2.*shortened to fit.*budget 270 tokens"))
     finding.get_by_role("link", name="turn 2").click()
     expect(page.locator(".detail dl")).to_contain_text("1 message is too long for the budget")
 
@@ -208,6 +208,9 @@ def test_versions_are_compared(page):
     for version, rate in (("v1", "0% 0%–"), ("v2", "100% ")):
         row = page.locator("section").first.locator("tr", has_text=version)
         expect(row.locator("td").nth(4)).to_have_text(re.compile(f"^{rate}.*n=\\d+"))
+    page.get_by_label("Model").fill("gpt-4o")
+    page.keyboard.press("Enter")
+    expect(row.locator("td").last).to_contain_text("$0.00")
     page.get_by_text("What changed").click()
     expect(page.locator(".diff .added").last).to_contain_text("Be warm.")
 

@@ -61,7 +61,7 @@ def make_app(
         "sessions": lambda query: catalog.sessions(
             query.get("ns") if namespace is None else namespace, query.get("find", ""), query.get("after")
         ),
-        "versions": lambda query: _versions(store, within(query)),
+        "versions": lambda query: _versions(store, within(query), query.get("model")),
         "session": of_session(lambda history, query: views.overview(history)),
         "turns": of_session(_page),
         "turn": of_session(lambda history, query: views.detail(history, _turn(history, query))),
@@ -102,7 +102,7 @@ def _trace(history: History, query: Query) -> object:
     return Trace(history, _turn(history, query), phrase).data()
 
 
-def _versions(store: Store, namespace: str) -> object:
+def _versions(store: Store, namespace: str, model: str | None) -> object:
     """What was done, each push with what it changed in the version then in force, and the results."""
     versions, log = Versions(store, namespace), []
     current: int | None = None
@@ -113,7 +113,7 @@ def _versions(store: Store, namespace: str) -> object:
         }
         log.append(shown | {"diff": diff})
         current = entry.current
-    return {"log": log, "report": report(store, namespace)}
+    return {"log": log, "report": report(store, namespace, model=model)}
 
 
 def _json(answer: Callable[[Query], object]) -> Handler:

@@ -59,22 +59,31 @@ class Catalog:
     def look(self, namespace: str, id: str, look: Callable[[History], Result]) -> Result:
         """Run ``look`` on a session as the store has it now."""
         key = session_prefix(namespace) + id
-        while version := next((each.version for each in self.store.list(key, None, 1) if each.key == key), None):
+        while version := self._version(key):
             lock, history = self._history(key, version)
             with lock:
+                if len(history.events) > version.length and self._version(key) == version:  # the store lost commits
+                    self._forget(key)
+                    continue
                 try:
                     self._catch_up(key, history, version.length)
                 except Conflict:  # deleted meanwhile
                     continue
                 return look(history)
+        self._forget(key)
+        raise NotFound("The store has no such session. It may have been deleted; check its id and namespace.")
+
+    def _version(self, key: str) -> Version | None:
+        return next((each.version for each in self.store.list(key, None, 1) if each.key == key), None)
+
+    def _forget(self, key: str) -> None:
         with self._lock:
             self._cache.pop(key, None)
-        raise NotFound("The store has no such session. It may have been deleted; check its id and namespace.")
 
     def _history(self, key: str, version: Version) -> tuple[threading.Lock, History]:
         with self._lock:
             entry = self._cache.pop(key, None)
-            if entry is None or entry[1].epoch != version.epoch or len(entry[1].events) > version.length:
+            if entry is None or entry[1].epoch != version.epoch:
                 entry = threading.Lock(), History(version.epoch)
             while self._cache and (
                 len(self._cache) >= _CACHED_SESSIONS

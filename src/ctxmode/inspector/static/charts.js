@@ -55,14 +55,16 @@ export const cached = ({ cached }) => plain(cached.reported ? "{0} cached (repor
 
 export function tokenChart(rows, turn) {
   const budget = rows.find((row) => row.turn === turn).budget;
-  const top = 1.06 * Math.max(1, ...rows.flatMap((row) => [row.budget, row.tokens]));
+  const most = Math.max(1, ...rows.map((row) => row.tokens));
+  const zoomed = 4 * most < budget; // drawn against the whole budget, the bars would be too small to read
+  const top = 1.06 * (zoomed ? most : Math.max(most, ...rows.map((row) => row.budget)));
   const steps = rows.flatMap((row, i) => [i, i + 1].map((x) => `${x},${1 - row.budget / top}`));
   const line = svg("svg.budget", { viewBox: `0 0 ${rows.length} 1`, preserveAspectRatio: "none" }, svg("polyline", { points: steps.join(" ") }));
-  const marks = [0, budget / 2, budget].map((n) => el("span", { style: { bottom: `${(100 * n) / top}%` } }, number(n)));
+  const marks = [0, 0.5, 1].map((part) => part * (zoomed ? most : budget)).map((n) => el("span", { style: { bottom: `${(100 * n) / top}%` } }, number(n)));
   const every = rows.length > 25 ? 5 : 1;
   const keys = [
     SLOTS.filter((slot) => rows.some((row) => row.slots[slot] > 0)).map(slotKey),
-    key("line", "budget"),
+    key("line", zoomed ? plain("budget {0}, above the chart", budget) : "budget"),
     rows.some((row) => row.cached.reported) && key("cached", "cached (reported)"),
     rows.some((row) => !row.cached.reported) && key("cached.estimate", "cached (estimate: shared prefix)"),
   ];

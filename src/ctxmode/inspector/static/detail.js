@@ -93,7 +93,7 @@ function reasons(turn) {
     ["Tokens", [el("b.amount", t("{0} of {1}", turn.tokens, turn.budget)), slots, el("span.amount", cached(turn)), turn.billed && t("the provider counted {0}", turn.billed)]],
     [turn.change === "fold" ? "Folded" : "Rebuilt", turn.change && spaced([cause(turn.cause), left], " · ")],
     ["Shortened", turn.shortened.length && count(turn.shortened.length, "{0} message is too long for the budget", "{0} messages are too long for the budget")],
-    ["Demoted", turn.demoted.join(" | ")],
+    ["Demoted", turn.demoted.length && el("details", el("summary", t("pins that moved to the summary: {0}", turn.demoted.length)), turn.demoted.map((text) => el("p", text)))],
     ["Lent by", turn.lent.length && turn.lent.map(chip)],
     ["Moved", turn.moved && t("later filed in {0}", chip(turn.moved))],
     ["Rewound", turn.rewound && word("this turn was later undone")],

@@ -35,9 +35,9 @@ const SENTENCES = {
   present: (found) => t("It is in this request: {0}.", found.places.map(part).join(word(", "))),
   left: (found) =>
     spaced([
-      t(found.seen ? "It left the request at {0}." : "It never reached the model, and was gone by {0}.", turnLink(found.turn)),
+      t(found.seen ? "It left the request at {0}." : "It was said, but was already missing from {0}.", turnLink(found.turn)),
       why(found),
-      found.seen && t("Last sent in {0}.", turnLink(found.seen)),
+      found.seen && t("It was last there in {0}.", turnLink(found.seen)),
     ]),
   verbatim: (found) => spaced([t("The original wording left at {0}.", turnLink(found.turn)), why(found)]),
   pin: (found) => pinned(found.pin),

@@ -1,7 +1,7 @@
 // Config versions, and how each did.
 
 import { el, table } from "./dom.js";
-import { api } from "./route.js";
+import { api, changed, go, submits } from "./route.js";
 import { namespaces } from "./sessions.js";
 import { number, percent, plain, time, word } from "./words.js";
 
@@ -57,11 +57,19 @@ function history(log) {
   return table(["Time", "Action", "Version", "Then live", "Note"].map(word), rows);
 }
 
-export async function versionsPage({ ns = "" }) {
-  const [names, { log, report }] = await Promise.all([api("namespaces"), api("versions", { ns })]);
+export async function versionsPage({ ns = "", model }) {
+  const [names, { log, report }] = await Promise.all([api("namespaces"), api("versions", { ns, model })]);
   const now = log.length && el("p.muted", plain("Live now: {0}", live(log.at(-1))));
+  const label = word("Model, for scenes that name none");
+  const tools = el(
+    "form.tools",
+    submits(({ model }) => go(changed({ model: model.trim() || null }))),
+    namespaces(["", ...names], ns, false),
+    el("input", { id: "model", name: "model", type: "search", value: model, placeholder: label, "aria-label": label }),
+    el("button", word("Price")),
+  );
   return [
-    el("div.title", el("h1", word("Versions")), now, el("div.tools", namespaces(["", ...names], ns, false))),
+    el("div.title", el("h1", word("Versions")), now, tools),
     el("section.card", el("h2", word("Results by scene and version")), results(report)),
     el("section.card", el("h2", word("History")), history(log)),
   ];
