@@ -110,3 +110,10 @@ def test_a_folded_turn_is_recalled_when_the_message_needs_it(lang):
     assert told in turn.messages[-1]["content"]
     assert "[2025-03-01]" in turn.messages[-1]["content"]
     assert turn.explain().data["recalled"]
+
+
+def test_recall_finds_a_thing_by_any_of_its_names():
+    chat = session(max_tokens=1000, entities={"Nimbus 3": ["the old vacuum"]})
+    chat.prepare("Once the old vacuum swallowed a marble.").record("Oh dear.")
+    talk(chat, 60)
+    assert "swallowed a marble" in chat.prepare("What did I say about the Nimbus 3?").messages[-1]["content"]

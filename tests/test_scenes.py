@@ -2,6 +2,7 @@ import pytest
 from support import call, result, say, schema, seen, talk
 
 from ctxmode import ContextManager, CtxmodeError, Scene
+from ctxmode.core.events import Drafted
 
 SHOP = [
     Scene(
@@ -176,3 +177,16 @@ def test_scenes_come_from_toml(tmp_path):
         turn = cm.session("u").prepare("我要退款")
     assert (turn.scene, turn.mode, turn.messages[0]["content"]) == ("refund", "brief", "Be brief.\n\n退款专员")
     assert (tmp_path / "chats.db").exists()
+
+
+def test_a_moved_turn_takes_with_it_whatever_tells_of_it():
+    cm = ContextManager(":memory:", max_tokens=700, scenes=SHOP[3:])
+    session = cm.session("u")
+    talk(session, 4, scene="main")
+    turn = session.prepare("Look up my chart", scene="main")
+    for id in ("c1", "c2"):
+        turn.record(call(id))
+        turn = turn.resume(result(id, "Chart MED-44107. " + "line " * 300))
+    session.change(lambda step, _: step.emit(Drafted("main", step.seq - 1, "Chart MED-44107 was read.", 1)))
+    session.move(turn.id, "health")
+    assert not any("MED-44107" in seen(turn) for turn in talk(session, 20, scene="main"))

@@ -6,6 +6,8 @@ from ctxmode.core.modes import MODES, Mode, Shares, Thresholds
 from ctxmode.core.settings import Scene
 from ctxmode.errors import BudgetError, CtxmodeError, StoreError
 from ctxmode.manager import ContextManager
+from ctxmode.models.endpoint import Endpoint
+from ctxmode.models.summarizer import Summarizer
 from ctxmode.session import Session
 from ctxmode.stateless import fit
 from ctxmode.turn import Turn
@@ -16,11 +18,13 @@ __all__ = [
     "BudgetError",
     "ContextManager",
     "CtxmodeError",
+    "Endpoint",
     "Mode",
     "Scene",
     "Session",
     "Shares",
     "StoreError",
+    "Summarizer",
     "Thresholds",
     "Turn",
     "fit",

@@ -69,6 +69,8 @@ def open_manager(
     overrides |= {key: value for key in ("max_tokens", "namespace") if (value := getattr(args, key, None)) is not None}
     values = (read_toml(args.config) if getattr(args, "config", None) else {}) | overrides
     values.pop("store", None)
+    if not create:  # a command that only reads calls no model, so it needs no key
+        values |= dict.fromkeys(("summarizer", "classifier", "embedder"))
     with ExitStack() as unless_it_opens:
         opened = target if create else unless_it_opens.enter_context(closing(open_store(target, create=False)))
         try:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
-from ctxmode.core.apply import supersedes
 from ctxmode.core.events import AnyEvent, Cleared, Moved, Rewound, Said
+from ctxmode.core.history import supersedes
 from ctxmode.core.messages import FRAMING, INSTRUCTING, text_of, time_of
+from ctxmode.core.setup import Setup
 from ctxmode.understand.passage import Passage
 from ctxmode.understand.recall import Index
-from ctxmode.understand.vectors import Vectors
 
 CLEARED = ""  # the thread of a message whose scene was cleared
 
@@ -34,7 +34,7 @@ class Archive:
         self.exchanges: dict[int, list[int]] = {}
         self.asked: list[int] = []  # the exchanges that a user opened
         self.questions: list[str] = []  # and their texts
-        self._indexes: dict[str, tuple[Index, int]] = {}  # each with the last seq that it holds
+        self._indexes: dict[str, tuple[Index, int, Setup]] = {}  # each with the last seq in it, and its maker
         self._unindexed: defaultdict[str, list[int]] = defaultdict(list)
 
     def feed(self, events: Iterable[AnyEvent]) -> None:
@@ -59,16 +59,17 @@ class Archive:
             every = (self.messages[seq] for seqs in self.exchanges.values() for seq in seqs)
             return [said for said in every if said.thread != CLEARED and wanted(said.thread)]
 
-    def find(self, thread: str, vectors: Vectors | None, query: Callable[[Index], list[Passage]]) -> list[Passage]:
+    def find(self, thread: str, setup: Setup, query: Callable[[Index], list[Passage]]) -> list[Passage]:
         """Bring a thread's index up to date and query it."""
         with self.lock:
-            index, last = self._indexes.get(thread) or (Index(vectors), -1)
+            index, last, maker = self._indexes.get(thread) or (None, -1, setup)
             seqs = sorted(self._unindexed.pop(thread, ()))
-            if seqs and seqs[0] <= last:  # an older turn was filed here
-                index, seqs = Index(vectors), list(self.messages)
+            if (seqs and seqs[0] <= last) or not setup.searches_like(maker):  # an older turn was filed here
+                index, seqs = None, list(self.messages)
+            index = index or Index(setup.vectors, setup.entities.canonical if setup.settings.entities else str)
             new = (said for said in map(self.messages.get, seqs) if said and said.thread == thread)
             index.add(passage(said) for said in new if said.role not in INSTRUCTING)
-            self._indexes[thread] = index, seqs[-1] if seqs else last
+            self._indexes[thread] = index, seqs[-1] if seqs else last, setup
             return [hit for hit in query(index) if (said := self.messages.get(hit.seq)) and said.thread == thread]
 
     def _add(self, said: Said) -> None:

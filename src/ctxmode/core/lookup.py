@@ -50,7 +50,7 @@ def look_up(step: Step, thread: str, arguments: str | Mapping[str, Any]) -> str:
     if not isinstance(query, str):
         return _USAGE
     lines, labels = [], step.state.labels()
-    hits = archive.find(thread, step.setup.vectors, lambda index: index.search(query, _HITS))
+    hits = archive.find(thread, step.setup, lambda index: index.search(step.setup.entities.canonical(query), _HITS))
     for hit in sorted(hit for position, hit in enumerate(hits) if (room := room - hit.tokens) >= 0 or not position):
         lines.append(" ".join((f"[message {hit.seq}]", *blocks.quotes([hit], labels, dated=True))))
     return "\n".join(lines) or "Nothing matches."

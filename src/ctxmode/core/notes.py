@@ -6,6 +6,7 @@ from ctxmode.core import blocks, knowledge, slots
 from ctxmode.core.archive import passage
 from ctxmode.core.assembly import Assembly
 from ctxmode.core.events import Block
+from ctxmode.core.messages import text_of
 from ctxmode.core.state import Thread, joined, split
 from ctxmode.understand.passage import Passage
 from ctxmode.understand.recall import need
@@ -13,6 +14,7 @@ from ctxmode.understand.recall import need
 _BORROWED = 0.25  # of the room, for all that other scenes lend
 _RECALLED = 0.8  # of the budget
 _QUOTED_CHARACTERS = 2000
+_KNOWN = 4  # user messages in which "that one" looks for its name
 
 
 def changed_pins(request: Assembly) -> list[Block]:
@@ -118,10 +120,10 @@ def _knowledge(request: Assembly, thread: Thread, room: int) -> list[Block]:
 def _recalled(request: Assembly, thread: Thread, room: int) -> Iterator[Block]:
     if thread.complete or not request.mode.recall or not need(request.text):
         return
-    setup, text, room = request.setup, request.text, min(room, int(_RECALLED * request.limit))
-    found = request.step.archive().find(
-        request.name, setup.vectors, lambda index: index.recall(text, thread.first, room)
-    )
+    setup, step, room = request.setup, request.step, min(room, int(_RECALLED * request.limit))
+    earlier = (*(pin.text for pin in request.pins), *(text_of(x.messages[0].body) for x in thread.exchanges[-_KNOWN:]))
+    text, now = setup.entities.canonical(request.text, earlier), passage(thread.exchanges[-1].messages[0]).at
+    found = step.archive().find(request.name, setup, lambda index: index.recall(text, thread.first, room, now))
     found = [each for each in found if each.seq not in thread.shown]
     while found:
         lines = [request.labels["recall"], *blocks.quotes(found, request.labels, dated=True)]

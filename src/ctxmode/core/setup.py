@@ -95,6 +95,10 @@ class Setup:
         knowledge: Knowledge = self.settings.knowledge if scene.knowledge is None else scene.knowledge
         return knowledge
 
+    def searches_like(self, other: "Setup") -> bool:
+        """Whether a recall index made under the other setup serves this one."""
+        return self is other or (self.vectors is other.vectors and self.settings.entities == other.settings.entities)
+
     def tokens(self, message: Message) -> int:
         return tokens_of(message, self.count, self.settings.image_tokens)
 

@@ -136,6 +136,6 @@ def _background(step: Step, name: str, since: int, asked: Sequence[str], newer: 
     if not since or not query:
         return []
     labels = step.state.labels()
-    found = step.archive().find(name, step.setup.vectors, lambda index: index.search(query, newer + 2 * _BACKGROUND))
+    found = step.archive().find(name, step.setup, lambda index: index.search(query, newer + 2 * _BACKGROUND))
     older = [each for each in found if each.seq <= since and each.role in ("user", "assistant")][:_BACKGROUND]
     return [Statement(x.role, f"{labels[x.role]}: {readable(without_thinking(x.text), labels)}") for x in sorted(older)]

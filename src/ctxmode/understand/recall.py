@@ -4,7 +4,7 @@ import heapq
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from operator import attrgetter
 
 from ctxmode.text.words import plain
@@ -37,9 +37,10 @@ _DATED = re.compile(
 
 
 class Index:
-    """One scene's messages. It is not thread-safe."""
+    """One scene's messages. It is not thread-safe. Messages are found by the words of their ``canonical`` form."""
 
-    def __init__(self, vectors: Vectors | None = None) -> None:
+    def __init__(self, vectors: Vectors | None = None, canonical: Callable[[str], str] = str) -> None:
+        self._canonical = canonical
         self._vectors, self._meanings = vectors, Meanings()
         self._passages: list[Passage] = []
         self._postings = Postings(_DEPTH)
@@ -60,7 +61,7 @@ class Index:
                 self._speakers[each.speaker] = called = "".join(name) if is_han(name[0]) else name[0]
                 self._names.add(called)
             self._passages.append(each)
-            self._postings.add(words(each.text))
+            self._postings.add(words(self._canonical(each.text)))
 
     def recall(self, text: str, before: int, room: int, now: float = 0.0) -> list[Passage]:
         """What the message needs from those before ``before``, best first, at tokens plus 4 each within ``room``.
