@@ -21,6 +21,7 @@ _NAME = 0.5
 _DESCRIPTION = 0.1  # beside counting as one more example
 
 _UNSEEN = 2  # examples imagined beside the given ones, so that a few are not taken for the whole truth
+_FEW = 6  # examples
 _SPREAD = 2.0  # varied examples count as at most this many times their commonest word, so that each still tells
 _KEY = 0.3  # a word with this share names a topic
 _OWNED = 0.8  # a scene with this much of all the shares of a word owns it
@@ -65,6 +66,11 @@ def _features(text: str) -> dict[str, None]:
     return dict.fromkeys(feature for word in content(text) for feature in (word, *_parts(word)))
 
 
+def _description(card: Card) -> str:
+    """The description, for which a few examples stand in where there is none."""
+    return card.description or " ".join(card.examples if len(card.examples) <= _FEW else ())
+
+
 def _shares(card: Card) -> dict[str, float]:
     """For each word and part, an estimate of the share of the scene's messages in its language that hold it."""
     counts = Counter(feature for example in card.examples for feature in _features(example))
@@ -75,7 +81,7 @@ def _shares(card: Card) -> dict[str, float]:
         top = max((counts[word] for word in words), default=0)
         one[is_english] = 1 / (min(max(examples, top), top * _SPREAD) + _UNSEEN)
     shares = defaultdict(float, {feature: count * one[feature.isascii()] for feature, count in counts.items()})
-    for feature in _features(" ".join((card.description, *card.keywords))):
+    for feature in _features(" ".join((_description(card), *card.keywords))):
         shares[feature] += one[feature.isascii()] + _DESCRIPTION
     for feature in _features(card.name if card.name != MAIN else ""):
         shares[feature] += _NAME
@@ -84,7 +90,7 @@ def _shares(card: Card) -> dict[str, float]:
 
 def _chosen(card: Card) -> list[str]:
     """The words that the card's author picked to stand for it."""
-    return content(" ".join((card.name, card.description, *(card.examples if len(card.examples) <= _UNSEEN else ()))))
+    return content(" ".join((card.name, _description(card), *(card.examples if len(card.examples) <= _UNSEEN else ()))))
 
 
 def _slips(word: str) -> Iterator[str]:

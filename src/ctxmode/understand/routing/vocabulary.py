@@ -3,18 +3,18 @@
 from ctxmode.text.words import stem
 
 _FUNCTION = """
-a about actually after again all also am an and another any anyone anything anyway anywhere are aren as at be because
-been before being both but by can cannot could couldn d did didn do does doesn doing don either else even ever for
-from had has hasn have haven having he her here hers him his how i if in instead into is isn it its just let ll m many
-may maybe me might mine more most much must my myself no nor not now of off oh on one only onto or other our out over
-perhaps quite rather re really s shall she should so some someone something somewhere still such t than that the their
-them then there these they thing this those though to too u up us ve very was wasn we were what whatever when where
-whether which while who whom whose why will with won would wouldn yet you your afternoon alright appreciate assist
-awesome bye cheers cool evening excellent fine good goodbye great hello help hey hi hmm kindly morning nice nope ok
-okay perfect please pls right sorry sounds sure thank thanks thx welcome well wonderful yeah yep yes ask get give go
-got hope interested know like look need prefer say see tell think try want wish find search two three four five six
-seven eight nine ten pm today tomorrow tonight yesterday weekend monday tuesday wednesday thursday friday saturday
-sunday january february march april june july august september october november december
+a about actually after again all also am an and another any anyone anything anyway anywhere are aren as at back be
+because been before being both but by can cannot could couldn d did didn do does doesn doing don either else even ever
+for from had has hasn have haven having he her here hers him his how i if in instead into is isn it its just let ll m
+many may maybe me might mine more most much must my myself no nor not now of off oh on one only onto or other our out
+over perhaps quite rather re really s shall she should so some someone something somewhere still such t than that the
+their them then there these they thing this those though to too u up us ve very was wasn we were what whatever when
+where whether which while who whom whose why will with won would wouldn yet you your afternoon alright appreciate
+assist awesome bye cheers cool evening excellent fine good goodbye great hello help hey hi hmm kindly morning nice
+nope ok okay perfect please pls right sorry sounds sure thank thanks thx welcome well wonderful yeah yep yes ask get
+give go got hope interested know like look need prefer say see tell think try want wish find search two three four
+five six seven eight nine ten pm today tomorrow tonight yesterday weekend monday tuesday wednesday thursday friday
+saturday sunday january february march april june july august september october november december
 的 地 得 了 着 过 吗 么 嘛 呢 吧 啊 呀 哦 噢 嗯 哈 哈哈 啦 呗 哟 喔 哇 唉 哎 我 你 您 他 她 它 咱 俺
 我们 你们 他们 她们 它们 咱们 自己 这 那 哪 这个 那个 哪个 这些 那些 哪些 这家 那家 哪家 他家 这里 那里 哪里
 这儿 那儿 哪儿 这边 那边 这样 那样 这么 那么 什么 啥 谁 怎么 怎样 怎么样 咋样 如何 为什么 多少 几 多 是 是不是
@@ -27,12 +27,11 @@ sunday january february march april june july august september october november 
 下午 晚上 周末 周一 周二 周三 周四 周五 周六 周日 二 两 三 四 五 六 七 八 九 十
 """
 _EVERYDAY = """
-able address area around available back best book call change check choose city close confirm cost current date day
-detail different during early enjoy far few first free friend full information keep kind last late leave list little
-located location long lot love make manage match mind name near nearby new next night number offer option order item
-part people person phone pick place plan popular possible price problem provide put question range rating recommend
-request reserve same select send service set show soon specific start suggest take time town type use way week work
-month year
+able address area around available best book call change check choose city close confirm cost current date day detail
+different during early enjoy far few first free friend full information keep kind last late leave list little located
+location long lot love make manage match mind name near nearby new next night number offer option order item part
+people person phone pick place plan popular possible price problem provide put question range rating recommend request
+reserve same select send service set show soon specific start suggest take time town type use way week work month year
 推荐 时间 时候 几点 地址 电话 位置 地方 附近 周边 周围 价格 钱 元 以上 以下 左右 分 评分 名字 类型 信息 情况
 问题 服务 提供 要求 选择 合适 适合 喜欢 朋友 人 家 做 带 先 大 小 高 低 具体 大概 订单 订单号 单号 了解 介绍
 建议 确认 方便 东西 事 事情 办 怎么办 从 小时 天 号 月 年 正在 最近 多久 计划 考虑
