@@ -9,8 +9,8 @@ from rs_bpe.bpe import openai
 
 _O200K = openai.o200k_base()
 _WORDS = {
-    "en": "the parcel kettle arrived late and its lid was dented while my neighbour waited near a green van "
-    "outside our office last winter because nobody answered when the courier rang twice about those shelves",
+    "en": "the parcel kettle arrived late and its lid got dented while a neighbour waited near a green van "
+    "outside the office last winter because somebody answered then the courier rang twice about some shelves",
     "zh": "包裹 水壶 昨天 送到 盖子 凹了 邻居 等着 门口 绿色 "
     "货车 办公室 冬天 没人 接听 快递员 两次 书架 已经 还是 后来",
 }

@@ -428,7 +428,6 @@ def test_two_gateways_with_two_workers_each_share_a_session(provider, store_url)
     assert (one.process.returncode, two.process.returncode, provider.refused) == (0, 0, [])
 
 
-@pytest.mark.xfail(reason="sync judges a window unrelated by a worker's cached state, without reloading it")
 def test_a_windowed_client_may_reach_any_worker(gateway, provider, id):
     with serving(f"{provider.url}/v1", store=gateway.store) as other:
         messages = chatter(6)

@@ -7,6 +7,7 @@ import pytest
 from support import assert_portable, call, chatter, result, say, schema, seen, tokens
 
 from ctxmode import ContextManager, fit
+from ctxmode.stores import open_store
 
 
 def dialogue(*texts):
@@ -129,3 +130,27 @@ def test_fit_depends_on_the_list_alone_and_a_growing_list_keeps_its_cache(seed):
             previous, last = request, list(messages)
     assert 2 <= breaks <= 12
     assert ContextManager(":memory:", max_tokens=1500, reserved_tokens=0).fit(last).messages == previous
+
+
+@pytest.mark.parametrize("stored", [["title?", "A title"], ["q1", "a1", "q2", "a2"]])
+def test_a_list_that_matched_nothing_becomes_the_conversation_when_it_goes_on(stored):
+    chat = ContextManager(":memory:").session("u")
+    chat.extend(dialogue(*stored))
+    assert not chat.sync(dialogue("new")).stored
+    assert not chat.sync(dialogue("example", "answer", "side request")).stored
+    assert chat.sync(dialogue("new", "b1", "n2")).stored
+    assert chat.history() == dialogue("new", "b1", "n2")
+
+
+def test_a_window_that_lost_touch_is_added_and_nothing_is_rewound(chat):
+    assert not chat.sync(dialogue("q5", "a5", "q6")).stored
+    chat.sync(dialogue("q6", "a6", "q7"))
+    assert [message["content"] for message in chat.history()][4:] == ["q3", "a3", "q6", "a6", "q7"]
+
+
+def test_a_window_may_reach_a_worker_that_is_behind():
+    store, messages = open_store(":memory:"), chatter(6)
+    workers = [ContextManager(store).session("u") for _ in range(2)]
+    for end in range(1, 12, 2):
+        workers[end % 4 == 1].sync(messages[max(end - 3, 0) : end]).record(messages[end])
+    assert workers[0].history() == messages

@@ -1,34 +1,59 @@
-"""Records and snapshots as bytes: JSON, and zlib over it where a record of our own making is long."""
+"""Records and snapshots as bytes.
+
+A record is a JSON array: the event's tag, its seq, its time, then its fields in order, without trailing defaults.
+Snapshots, and long records other than messages, are compressed with zlib.
+"""
 
 import zlib
+from functools import reduce
+from operator import or_
+from typing import get_args
 
 import msgspec
+from msgspec import Struct, defstruct
+from msgspec.structs import astuple, fields
 
 from ctxmode.core.events import FORMAT, AnyEvent, Opened, Said
 from ctxmode.core.state import State, Thread
 from ctxmode.errors import StoreError
 
-_LONG = 1024  # bytes
+
+def _row_type(event: type[AnyEvent]) -> type[Struct]:
+    *own, seq, at = fields(event)
+    columns = [(f.name, f.type) if f.required else (f.name, f.type, f.default) for f in own]
+    columns = [(seq.name, int), (at.name, float), *columns]
+    return defstruct(event.__name__, columns, array_like=True, tag=event.__struct_config__.tag)
+
+
+_EVENTS = {_row_type(event): event for event in get_args(AnyEvent)}
+_DEFAULTS = {event: [field.default for field in fields(event)[:-2]] for event in get_args(AnyEvent)}
+_LONG = 256  # bytes
 _LAYOUT = zlib.crc32(repr((FORMAT, State.__struct_fields__, Thread.__struct_fields__)).encode())
 _encode = msgspec.json.Encoder().encode
-_decode_event = msgspec.json.Decoder(AnyEvent).decode
+_decode_row = msgspec.json.Decoder(reduce(or_, _EVENTS)).decode
 _decode_snapshot = msgspec.json.Decoder(tuple[int, State]).decode
 
 
 def encode(event: AnyEvent) -> bytes:
-    record = _encode(event)
-    return zlib.compress(record, 1) if len(record) > _LONG and not isinstance(event, Said) else record
+    *values, seq, at = astuple(event)
+    defaults = _DEFAULTS[type(event)]
+    while values[-1] == defaults[len(values) - 1]:
+        values.pop()
+    record = _encode((event.__struct_config__.tag, seq, at, *values))
+    return zlib.compress(record) if len(record) > _LONG and not isinstance(event, Said) else record
 
 
 def decode(record: bytes, seq: int) -> AnyEvent:
     """The record that should stand at ``seq``."""
     try:
-        event: AnyEvent = _decode_event(record if record.startswith(b"{") else zlib.decompress(record))
+        row = _decode_row(record if record.startswith(b"[") else zlib.decompress(record))
     except (msgspec.DecodeError, zlib.error, UnicodeDecodeError):
         raise StoreError(
             f"Record {seq} of this session is damaged, or was written by a newer ctxmode. "
             "Upgrade ctxmode, or restore the store from a backup. Nothing was changed."
         ) from None
+    position, at, *values = astuple(row)
+    event: AnyEvent = _EVENTS[type(row)](*values, seq=position, at=at)
     if type(event) is Opened and event.format > FORMAT:
         raise StoreError(f"This session is in format {event.format}, but this ctxmode reads {FORMAT}. Upgrade ctxmode.")
     if event.seq != seq:
@@ -37,13 +62,13 @@ def decode(record: bytes, seq: int) -> AnyEvent:
 
 
 def encode_snapshot(state: State) -> bytes:
-    return _encode((_LAYOUT, state))
+    return zlib.compress(_encode((_LAYOUT, state)), 1)
 
 
 def decode_snapshot(body: bytes, position: int) -> State | None:
     """None unless it is this release's state at this position. A snapshot is only a cache of the log."""
     try:
-        layout, state = _decode_snapshot(body)
-    except (msgspec.DecodeError, UnicodeDecodeError):
+        layout, state = _decode_snapshot(zlib.decompress(body))
+    except (msgspec.DecodeError, zlib.error, UnicodeDecodeError):
         return None
     return state if (layout, state.length) == (_LAYOUT, position) else None

@@ -24,6 +24,7 @@ class Options(TypedDict, total=False):
     system: str | None
     note: str | None
     id: str | None
+    model: str | None
 
 
 def text(name: str, value: object) -> str:
@@ -48,7 +49,7 @@ def tool_schemas(tools: object) -> tuple[Message, ...]:
 def read_options(options: Options) -> Ask:
     given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
     for key, value in given.items():
-        if key in ("scene", "stage", "id"):
+        if key in ("scene", "stage", "id", "model"):
             check_name(key, value)
         elif key in ("system", "note"):
             given[key] = text(key, value)

@@ -6,10 +6,9 @@ import secrets
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, TypeVar
-from urllib.parse import quote
 
 from ctxmode import codec
 from ctxmode.core.events import AnyEvent, Said
@@ -18,27 +17,18 @@ from ctxmode.core.setup import Setup
 from ctxmode.core.state import State
 from ctxmode.core.step import Step
 from ctxmode.errors import CtxmodeError, StoreError
-from ctxmode.stores import Conflict, Listing, Snapshot, Store, Stored, Version
+from ctxmode.stores import Conflict, Snapshot, Store, Stored, Version
 
 Result = TypeVar("Result")
 logger = logging.getLogger("ctxmode")
 
-_PATIENCE = 30.0  # seconds of losing to other writers
-_TAIL = 32 * 1024  # bytes of records after which a snapshot is due, unless the snapshot is larger still
+_PATIENCE = 60.0  # seconds of losing to other writers
+_RACE = 0.05  # seconds; a cache that is stale so soon shows a race, not just a turn on another worker
+_CONTENDED, _COURTESY = 0.25, 0.01  # seconds: for how long after a race a writer pauses first, and the longest pause
+_TAIL = 32 * 1024  # bytes of records after which a snapshot is due; more where snapshots are large
 _CACHED_SESSIONS, _CACHED_BYTES = 2000, 32 * 1024 * 1024
+_INFLATED = 4  # about how much larger a snapshot is before compression
 _RECORD_BYTES = 300  # a guess, for records that the archive read by itself
-
-
-def session_prefix(namespace: str) -> str:
-    """How the keys of a namespace's sessions begin."""
-    return f"session/{quote(namespace, safe='')}/"
-
-
-def listings(store: Store, prefix: str, after: str | None = None, page: int = 1000) -> Iterator[Listing]:
-    """Every log with this prefix, read page by page."""
-    while found := store.list(prefix, after, page):
-        yield from found
-        after = found[-1].key
 
 
 class Head(NamedTuple):
@@ -50,10 +40,11 @@ class Head(NamedTuple):
     snapshot_bytes: int = 0
     tail_bytes: int = 0  # of the records since the snapshot
     seen_bytes: int = 0  # of all the records that passed through this process
+    contended: float = 0.0  # until when other writers are taken to be racing for it
 
     @property
     def weight(self) -> int:
-        return self.snapshot_bytes + max(self.seen_bytes, _RECORD_BYTES * self.log.cache.length)
+        return _INFLATED * self.snapshot_bytes + max(self.seen_bytes, _RECORD_BYTES * self.log.cache.length)
 
 
 class Journal:
@@ -85,17 +76,19 @@ class Journal:
         claim: str | None = None,
     ) -> Result:
         """Run ``decide(step, epoch)`` on the newest state and commit its events, all or none. It may run many times."""
-        head, deadline, pause = self._cached(key), time.monotonic() + _PATIENCE, 0.0
-        fresh = False
+        head, started, fresh, losses = self._cached(key), time.monotonic(), False, 0
+        if head and started < head.contended:
+            time.sleep(random.uniform(0, _COURTESY))  # or the last winner, whose cache is current, would win for ever
+            head, fresh = self._refreshed(key, head), True
         while True:
             try:
                 if head is None or self.is_idle(head.state.updated):
                     head, fresh = self._refreshed(key, head), True
-                step = Step(setup_for(head.state), head.state, head.log, self.clock())
+                step = Step(setup_for(head.state), head.state, head.log, round(self.clock(), 3))
                 try:
                     result = decide(step, head.version.epoch)
-                except CtxmodeError:
-                    if fresh or self._is_current(key, head):
+                except CtxmodeError as error:
+                    if fresh or isinstance(error, StoreError) or self._is_current(key, head):
                         raise
                     raise Conflict from None
                 if step.events:
@@ -104,14 +97,16 @@ class Journal:
                     raise Conflict
                 return result
             except Conflict:
-                if time.monotonic() > deadline:
+                if time.monotonic() > started + _PATIENCE:
                     raise StoreError(
                         f"Other writers kept changing this session for {_PATIENCE:.0f} s. Try again."
                     ) from None
-                if fresh:
-                    pause = min(2 * pause + 0.0005, 0.02)
-                    time.sleep(random.uniform(0, pause))
+                raced = fresh or (head is not None and self.clock() - head.state.updated < _RACE)
+                if fresh:  # the longer a writer has waited, the sooner it tries again
+                    time.sleep(random.uniform(0, _COURTESY / (losses := losses + 1) ** 0.5))
                 head, fresh = self._refreshed(key, head), True
+                if raced:
+                    head = head._replace(contended=time.monotonic() + _CONTENDED)
 
     def delete(self, key: str, expected: Version | None = None) -> bool:
         deleted = self.store.delete(key, expected)
@@ -141,7 +136,7 @@ class Journal:
         self.store.commit(key, head.version, records, now=step.now, snapshot=snapshot, claim=claim, durable=durable)
         head.log.cache.feed(step.events)
         version = Version(head.version.epoch, step.state.length)
-        return Head(version, step.state, head.log, snapshot_bytes, tail, head.seen_bytes + size)
+        return Head(version, step.state, head.log, snapshot_bytes, tail, head.seen_bytes + size, head.contended)
 
     def _refreshed(self, key: str, head: Head | None) -> Head:
         while stored := self.store.load(key, head.version if head else None):
@@ -170,14 +165,13 @@ class Journal:
         if state is None or state.length != start:
             logger.warning("A session's saved state is unreadable or out of step; rebuilding it from its log.")
             state = Log(head.log.read).state_at(length)
-            head = head._replace(snapshot_bytes=0, tail_bytes=4 * _TAIL)
+            head = head._replace(snapshot_bytes=0, tail_bytes=16 * _TAIL)
         else:
             events = [codec.decode(record, seq) for seq, record in enumerate(stored.records, start)]
             state = head.log.advance(state, events)
             head.log.cache.feed(events)
-        return Head(
-            stored.version, state, head.log, head.snapshot_bytes, head.tail_bytes + size, head.seen_bytes + size
-        )
+        tail, seen = head.tail_bytes + size, head.seen_bytes + size
+        return head._replace(version=stored.version, state=state, tail_bytes=tail, seen_bytes=seen)
 
     def _events(self, key: str, epoch: str, start: int, stop: int) -> list[AnyEvent]:
         records = self.store.read(key, epoch, start, stop) if start < stop else []
@@ -211,7 +205,7 @@ class Journal:
 
 def _snapshot_due(head: Head, step: Step, size: int) -> State | None:
     """The state to save, if any: from before the newest question where it can be, so that a regenerate is quick."""
-    due = max(_TAIL, head.snapshot_bytes // 2)
+    due = max(_TAIL, min(8 * head.snapshot_bytes, 4 * _TAIL), head.snapshot_bytes)
     if size > due:
         return step.state
     first = step.events[0]

@@ -16,7 +16,8 @@ from ctxmode.core.state import State
 from ctxmode.errors import CtxmodeError
 from ctxmode.following import Follower
 from ctxmode.inputs import Options, read_request
-from ctxmode.journal import Journal, listings, session_prefix
+from ctxmode.journal import Journal
+from ctxmode.namespaces import listings, session_prefix, tenant_listings
 from ctxmode.session import Session
 from ctxmode.stores import Store, open_store
 from ctxmode.threads import threaded
@@ -118,7 +119,9 @@ class ContextManager:
     def expire(self, *, namespace: str | None = None) -> int:
         """Erase every session that has been idle for ``idle_ttl``, and return how many there were."""
         idle = (
-            each for each in listings(self.journal.store, self._prefix(namespace)) if self.journal.is_idle(each.updated)
+            each
+            for each in tenant_listings(self.journal.store, self._namespace(namespace))
+            if self.journal.is_idle(each.updated)
         )
         return sum(self.journal.delete(each.key, each.version) for each in idle)
 
@@ -167,8 +170,11 @@ class ContextManager:
     async def __aexit__(self, *exception: object) -> None:
         await self.aclose()
 
+    def _namespace(self, given: str | None) -> str:
+        return self.namespace if given is None else given and check_name("namespace", given)
+
     def _prefix(self, namespace: str | None) -> str:
-        return session_prefix(self.namespace if namespace is None else namespace and check_name("namespace", namespace))
+        return session_prefix(self._namespace(namespace))
 
     def _draft(self, activity: Activity) -> None:
         """Tell the summariser of the turn's config version, or else the manager's own."""

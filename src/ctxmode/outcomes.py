@@ -9,7 +9,7 @@ from typing import Any
 from ctxmode import codec, pricing
 from ctxmode.core.events import AnyEvent, Cleared, Folded, Framed, Prepared, Rebuilt, Reported, Said, Usage
 from ctxmode.core.state import split
-from ctxmode.journal import listings, session_prefix
+from ctxmode.namespaces import tenant_listings
 from ctxmode.stores import Conflict, Listing, Store
 
 OUTCOMES = ("completed", "violated", "satisfied")
@@ -33,7 +33,7 @@ def report(store: Store, namespace: str = "", *, model: str | None = None) -> li
     request that repeats the one before, and ``estimated`` counts such turns.
     """
     tallies: defaultdict[Group, _Tally] = defaultdict(_Tally)
-    for listing in listings(store, session_prefix(namespace)):
+    for listing in tenant_listings(store, namespace):
         try:
             _add_session(tallies, list(_events(store, listing)))
         except Conflict:  # deleted meanwhile

@@ -17,7 +17,7 @@ from ctxmode.core.prepare import extend
 from ctxmode.core.request import deep_copy
 from ctxmode.core.settings import Knowledge
 from ctxmode.core.step import Step
-from ctxmode.errors import CtxmodeError
+from ctxmode.errors import CtxmodeError, StoreError
 from ctxmode.inputs import Options
 from ctxmode.journal import Head
 from ctxmode.stores import Claimed
@@ -51,15 +51,18 @@ class Session:
         system: str | None = None,
         note: str | None = None,
         id: str | None = None,
+        model: str | None = None,
     ) -> Turn:
         """Store a text, a message or a list of them, and return the request to send.
 
         A tool result joins the newest open call with its id. Repeating an ``id`` returns the same turn and stores
         nothing. ``system`` replaces the manager's prompt; ``note`` is for what changes every turn, such as the clock.
+        ``model`` is the one that you will call if neither the scene nor the manager names one.
         """
         options = Options(
             scene=scene, stage=stage, include=include, knowledge=knowledge, tools=tools, system=system, note=note, id=id
         )
+        options["model"] = model
         messages, ask = inputs.read_request(message, options)
         return self.take_turn(lambda step, _: actions.answer(step, messages, ask), ask.id)
 
@@ -96,8 +99,9 @@ class Session:
         checked, ask = inputs.read_request(messages, options)
         try:
             return self.take_turn(lambda step, _: actions.sync(step, checked, ask), ask.id)
-        except actions.Unrelated as unrelated:
-            return DetachedTurn(self.manager.replayer, unrelated.setup, checked, ask)
+        except actions.Unrelated:
+            setup = self.change(lambda step, _: actions.overhear(step, checked), durable=False)
+            return DetachedTurn(self.manager.replayer, setup, checked, ask)
 
     def rewind(self, turn: str | int = 1) -> None:
         """Undo a turn's question and all after it. A number counts questions from the end."""
@@ -221,7 +225,7 @@ class Session:
         try:
             turn = self.change(new, durable=False, claim=id)
         except (Claimed, CtxmodeError) as error:
-            if id is None:
+            if id is None or isinstance(error, StoreError):
                 raise
             if earlier := self.look(partial(self._earlier, id=id)):
                 return earlier

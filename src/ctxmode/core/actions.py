@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ctxmode.core import intake, limits, pins
-from ctxmode.core.align import align
+from ctxmode.core.align import align, overheard
 from ctxmode.core.events import SESSION, Cleared, Moved, Prepared, Reported, Said, Switched
 from ctxmode.core.intake import Filing, checked_thread
 from ctxmode.core.messages import Message
@@ -18,11 +18,8 @@ from ctxmode.errors import CtxmodeError
 from ctxmode.understand.routing import MAIN
 
 
-class Unrelated(Exception):
-    """The list given to ``sync`` is not this conversation."""
-
-    def __init__(self, setup: Setup) -> None:
-        self.setup = setup
+class Unrelated(CtxmodeError):
+    """The list given to ``sync`` is not this conversation. Like any error, it stands only on the newest state."""
 
 
 def answer(step: Step, messages: Sequence[Message], ask: Ask) -> Prepared:
@@ -44,14 +41,20 @@ def sync(step: Step, messages: Sequence[Message], ask: Ask) -> Prepared:
     """Prepare a turn for a history that the caller sent again."""
     archive = step.archive()
     with archive.lock:
-        alignment = align(archive, messages)
+        alignment = align(archive, messages, step.state.overheard)
     if alignment is None:
-        raise Unrelated(step.setup)
+        raise Unrelated
     if alignment.rewind is not None and step.state.on_branch(alignment.rewind):
         rewind(step, alignment.rewind)
     if alignment.last and not alignment.new:
         return again(step, alignment.last.thread, ask)
     return prepare(step, alignment.new, ask)
+
+
+def overhear(step: Step, messages: Sequence[Message]) -> Setup:
+    """Remember a list that ``sync`` found unrelated, and return the settings to answer it under."""
+    step.emit(overheard(messages))
+    return step.setup
 
 
 def again(step: Step, thread: str, ask: Ask) -> Prepared:

@@ -5,8 +5,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ctxmode.core.archive import CLEARED, Archive
-from ctxmode.core.events import Said
+from ctxmode.core.events import Overheard, Said
 from ctxmode.core.messages import INSTRUCTING, Message, calls_of, is_blank, text_of
+from ctxmode.core.setup import checksum
 
 _CANDIDATES = 32  # places tried for a list whose first messages were said many times
 
@@ -19,10 +20,20 @@ class Alignment(NamedTuple):
     last: Said | None = None  # the logged question of the last exchange that matched
 
 
-def align(archive: Archive, messages: Sequence[Message]) -> Alignment | None:
+def overheard(messages: Sequence[Message]) -> Overheard:
+    """What to remember of a list that matched nothing."""
+    return _checksums([text_of(message) for message in messages if message["role"] == "user"])
+
+
+def _checksums(texts: Sequence[str]) -> Overheard:
+    return Overheard(checksum("\0".join(texts)), checksum(texts[-1] if texts else ""))
+
+
+def align(archive: Archive, messages: Sequence[Message], unmatched: Sequence[Overheard]) -> Alignment | None:
     """None where the list has nothing in common with the conversation.
 
-    Exchanges are matched by their user text alone, since clients rewrite replies and drop tool traffic.
+    Exchanges are matched by their user text alone, since clients rewrite replies and drop tool traffic. A list that
+    goes on from an ``unmatched`` one shows that this was no side request, but where the conversation now is.
     """
     starts = [position for position, message in enumerate(messages) if message["role"] == "user"]
     if not starts:
@@ -33,7 +44,10 @@ def align(archive: Archive, messages: Sequence[Message]) -> Alignment | None:
     texts = [text_of(exchange[0]) for exchange in sent]
     offset = _offset(archive, texts, sent)
     if offset is None:
-        return None
+        before = _checksums(texts[:-1])
+        if len(texts) > 1 and any(each.whole == before.whole for each in unmatched):
+            return Alignment(messages[starts[0] :], archive.asked[0])
+        return Alignment(messages) if len(texts) > 1 and any(each.last == before.last for each in unmatched) else None
     logged = archive.questions[offset : offset + len(texts)]
     same = next((i for i, text in enumerate(logged) if text != texts[i]), len(logged))
     following = archive.asked[offset + same] if offset + same < len(archive.asked) else None

@@ -11,7 +11,7 @@ from ctxmode.core.messages import text_of
 from ctxmode.core.state import Change, Recent, State, Thread, split
 
 _RECENT, _RECENT_CHARACTERS = 16, 1000
-_WAITING, _OPEN_CALLS, _EXPIRED = 64, 1024, 32
+_WAITING, _OPEN_CALLS, _EXPIRED, _OVERHEARD = 64, 1024, 32, 8
 
 
 def apply(state: State, event: e.AnyEvent) -> State:
@@ -166,6 +166,10 @@ def _rewound(state: State, event: e.Rewound) -> State:
     return replace(state, threads=threads, rewound=(*state.rewound, (event.to, event.seq)))
 
 
+def _overheard(state: State, event: e.Overheard) -> State:
+    return replace(state, overheard=(*state.overheard[-_OVERHEARD:], event))
+
+
 def _unchanged(state: State, event: e.AnyEvent) -> State:
     return state
 
@@ -184,5 +188,6 @@ _HANDLERS: dict[type, Callable[[State, Any], State]] = {
     e.Moved: _moved,
     e.Cleared: _cleared,
     e.Rewound: _rewound,
+    e.Overheard: _overheard,
     e.Reported: _unchanged,
 }

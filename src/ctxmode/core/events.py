@@ -1,7 +1,7 @@
 """The log: every record that ctxmode stores. These shapes are the stored format.
 
 Events hold decisions, not inputs to be judged again, so a replay gives the same requests whatever the settings or
-the release. Add fields only with defaults; any other change needs a new ``FORMAT`` and a migration.
+the release. Add a field only at the end and with a default; any other change needs a new ``FORMAT`` and a migration.
 """
 
 from typing import Any, Literal
@@ -206,6 +206,13 @@ class Rewound(Event, frozen=True):
     to: int
 
 
+class Overheard(Event, frozen=True):
+    """A resent list matched nothing, and was answered without being stored. Only checksums of it are kept."""
+
+    whole: int  # of all its user texts
+    last: int
+
+
 class Reported(Event, frozen=True):
     """The application said how a conversation went."""
 
@@ -228,5 +235,6 @@ AnyEvent = (
     | Moved
     | Cleared
     | Rewound
+    | Overheard
     | Reported
 )

@@ -18,6 +18,7 @@ from ctxmode.understand.summary import Line, summarize, summary_limit
 _SECTIONS = ("constraints", "facts", "decisions", "open", "mood")
 _DEMOTED_WEIGHT = 1e6
 # Parts of the room that the prompt, tools and pins leave:
+_FULL = 0.8  # all that a fold leaves, so that the next is some way off
 _RECENT = 0.25  # earlier turns and steps, kept word for word
 _WINDOW = 0.7  # the same, where no summary is shown
 _RESERVE = 0.35  # the summary, when long messages compete with it
@@ -56,7 +57,8 @@ def fold(request: Assembly, cause: str, *, with_notes: bool) -> list[Block]:
         folded = apply(step.state, event).thread(request.name)
         attached = notes.gather(request, folded, free - min(sum(line.tokens for line in record), free // 2))
     if not complete:
-        head += _history_sections(request, trim, summary, record, free - blocks.total(attached))
+        shown = min(free - blocks.total(attached), int(max(_FULL * room - trim.tokens, _RESERVE * room)))
+        head += _history_sections(request, trim, summary, record, shown)
     memory, texts = blocks.memory(head, labels, count), tuple(pin.text for pin in demoted)
     step.emit(replace(event, memory=memory, summary=summary, calls=record, demoted=texts))
     return attached + own

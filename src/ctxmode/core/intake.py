@@ -162,4 +162,4 @@ def _route(step: Step, text: str, active: str | None) -> Filing:
         if each.seq in route.refile and state.thread(joined(each.scene, each.instance)).holds(each.seq)
     )
     loans = tuple(e for e in free if e.seq in route.lend and e not in refile and not setup.scenes[e.scene].private)
-    return Filing(thread, route.reason, route.confidence, loans, aside=route.aside, refile=refile)
+    return Filing(thread, route.reason, round(route.confidence, 3), loans, aside=route.aside, refile=refile)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from ctxmode.core import blocks, intake, notes, pins
 from ctxmode.core.assembly import Assembly
 from ctxmode.core.events import Block, Frame, Prepared, Rebuilt
@@ -83,7 +85,7 @@ def _settle(request: Assembly, *, with_notes: bool) -> list[Block]:
 def _rebuild_if_stale(request: Assembly, before: Frame, with_notes: bool) -> None:
     thread, modes = request.thread, request.setup.settings.modes
     frame, cause = thread.frame, thread.stale
-    if frame is not before:
+    if frame is not before and replace(frame, model=before.model, inherits=before.inherits) != before:
         cause = cause or (
             "config" if (frame.system, frame.tools) == (before.system, before.tools) else "prompt or tools"
         )

@@ -14,7 +14,7 @@ from ctxmode.core.setup import Setup
 from ctxmode.core.state import State
 from ctxmode.core.step import Ask, Step
 
-_REMEMBERED = 32  # conversations
+_REMEMBERED, _REMEMBERED_EVENTS = 512, 100_000  # conversations, and their records in all
 
 
 class _Played(NamedTuple):
@@ -47,6 +47,8 @@ class Replayer:
         turn = turn or finish(step, filing, ask)  # a list that ends in a reply; this turn is not remembered
         with self._lock:
             self._played.appendleft(played._replace(messages=played.messages + new, state=state))
+            while len(self._played) > 1 and sum(len(each.events) for each in self._played) > _REMEMBERED_EVENTS:
+                self._played.pop()
         return step.state, turn
 
     def _take(self, setup: Setup, messages: list[Message], ask: Ask) -> _Played:

@@ -5,12 +5,12 @@ from typing import Any
 
 from msgspec import field
 
-from ctxmode.core.events import SESSION, Block, Drafted, Frame, Pinned, Prepared, Said, Usage, Value
+from ctxmode.core.events import SESSION, Block, Drafted, Frame, Overheard, Pinned, Prepared, Said, Usage, Value
 from ctxmode.core.exchange import Exchange
 from ctxmode.core.labels import Labels, labels_for
 from ctxmode.understand.summary import Line
 
-_TRUSTED = 0.97  # of the budget, where the provider's count is only predicted
+_TRUSTED = 0.95  # of the budget, where the provider's count is only predicted
 NO_FRAME = Frame(system="", tools=(), tokens=0, budget=0, gap=0, counter=0, layout=0)
 
 
@@ -42,7 +42,7 @@ class Correction(Value, frozen=True):
 
     @property
     def slope(self) -> float:
-        steady = 50  # tokens; keeps two requests of nearly one size from giving a wild slope
+        steady = 10  # tokens; keeps two requests of nearly one size from giving a wild slope
         rise, run = self.latest.input - self.smallest.input, self.latest.counted - self.smallest.counted
         return min(max((rise + steady) / (run + steady), 1.0), 4.0)
 
@@ -144,6 +144,7 @@ class State(Value, frozen=True):
     recent: tuple[Recent, ...] = ()
     waiting: tuple[int, ...] = ()  # the latest messages that were sent and have no reply
     open_calls: tuple[tuple[str, str, int], ...] = ()  # id, thread and exchange
+    overheard: tuple[Overheard, ...] = ()
     rewound: tuple[tuple[int, int], ...] = ()  # ranges of seqs that left the branch
     version: int | None = None  # of the pushed config
 

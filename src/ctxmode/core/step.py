@@ -28,6 +28,7 @@ class Ask(NamedTuple):
     system: str | None = None
     note: str | None = None
     id: str | None = None
+    model: str | None = None
     role: str = "system"  # of the system message
     like: Frame | None = None  # supplies the prompt and tools where they are not given
     ceiling: int | None = None  # a lower budget, for this turn only

@@ -16,6 +16,7 @@ from ctxmode.gateway.apis import Refusal, api_of
 from ctxmode.gateway.relay import Relay, logger
 from ctxmode.gateway.upstream import Upstream
 from ctxmode.manager import ContextManager
+from ctxmode.namespaces import GATEWAY
 
 _ROUTES = "POST /v1/chat/completions, POST /v1/messages, GET /v1/models and GET /health"
 
@@ -32,7 +33,7 @@ def make_app(
     with_keys = not access.tokens
 
     async def chat(request: web.Request) -> web.StreamResponse:
-        api, namespace = api_of(request), f"{manager.namespace or 'gateway'}-{access.admit(request)}"
+        api, namespace = api_of(request), f"{manager.namespace or GATEWAY}-{access.admit(request)}"
         relay = Relay(request, api, await _body(request, max_body, upstream.timeout), namespace)
         await relay.prepare(manager)
         async with upstream.ask(request, api, api.path, relay.outgoing(), with_keys=with_keys) as answer:

@@ -39,10 +39,13 @@ class Relay:
 
     async def prepare(self, manager: ContextManager) -> None:
         id, tools = self._request.headers.get("X-Session-Id", "").strip(), self._body.get("tools") or None
+        model = self._body.get("model") or None
         if id and "{{" not in id:  # a template that the client did not fill in would name everyone's session
-            self.turn = await manager.session(id, namespace=self._namespace).async_(self._messages, tools=tools)
+            self.turn = await manager.session(id, namespace=self._namespace).async_(
+                self._messages, tools=tools, model=model
+            )
         else:
-            self.turn = await manager.afit(self._messages, tools=tools)
+            self.turn = await manager.afit(self._messages, tools=tools, model=model)
 
     async def shrink(self) -> bool:
         """Fold harder, if that is possible."""
@@ -53,7 +56,7 @@ class Relay:
 
     def outgoing(self) -> Json:
         """The body for the provider."""
-        model = self.turn.model = self.turn.model or self._body.get("model")  # its rules shape the messages
+        model = self.turn.model
         body = self._api.write(self.turn, self._body)
         return body | {"messages": body["messages"] + self._prefill} | ({"model": model} if model else {})
 

@@ -11,7 +11,7 @@ from ctxmode import codec
 from ctxmode.errors import CtxmodeError
 from ctxmode.inspector.history import History
 from ctxmode.inspector.views import PAGE, Data
-from ctxmode.journal import session_prefix
+from ctxmode.namespaces import session_prefix
 from ctxmode.stores import Conflict, Listing, Store, Version
 
 Result = TypeVar("Result")

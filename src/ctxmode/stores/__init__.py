@@ -29,7 +29,7 @@ _ADDRESS = re.compile(r"://|^\s*(?:redis|postgres)[\w+]*:|\bpassword\s*=", re.IG
 def open_store(target: str | os.PathLike[str] | Store, *, create: bool = True) -> Store:
     """The store for ":memory:", a SQLite file's path, or a Redis or PostgreSQL URL. A Store is returned as it is.
 
-    With `create=False`, a SQLite file that does not exist is refused.
+    With `create=False`, a SQLite file or PostgreSQL schema that has not been set up is refused.
     """
     if not isinstance(target, str | os.PathLike):
         if isinstance(target, Store):
@@ -41,11 +41,11 @@ def open_store(target: str | os.PathLike[str] | Store, *, create: bool = True) -
     if text == ":memory:":
         return MemoryStore()
     if _ADDRESS.search(text):
-        return _connect(text.strip())
+        return _connect(text.strip(), create)
     return SQLiteStore(text, create=create)
 
 
-def _connect(url: str) -> Store:
+def _connect(url: str, create: bool) -> Store:
     match = re.match(r"([A-Za-z][\w+.-]{0,30})://", url)
     if match is None:
         raise StoreError(f"The store's address is not a well-formed URL. {_CHOICES}")
@@ -61,5 +61,5 @@ def _connect(url: str) -> Store:
             from ctxmode.stores.postgres import PostgresStore
         except ImportError as error:
             raise StoreError(*missing_extra("The PostgreSQL store", "postgres").args) from error
-        return PostgresStore(url)
+        return PostgresStore(url, create=create)
     raise StoreError(f'No store has the URL scheme "{scheme}". {_CHOICES}')

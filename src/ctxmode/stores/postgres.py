@@ -10,6 +10,7 @@ import psycopg
 from psycopg import errors
 from psycopg.conninfo import conninfo_to_dict
 
+from ctxmode.errors import StoreError
 from ctxmode.stores.address import Address, malformed
 from ctxmode.stores.base import Listing, Snapshot, Stored, Version
 from ctxmode.stores.common import check_schema, decode
@@ -99,8 +100,8 @@ class PostgresStore(RemoteStore[_Connection]):
     `async_commit=on` in the URL accepts that for commits that are not `durable`.
     """
 
-    def __init__(self, url: str) -> None:
-        address = Address(url)
+    def __init__(self, url: str, *, create: bool = True) -> None:
+        address, self._create = Address(url), create
         self._async_commit = address.take("async_commit", "off") == "on"
         super().__init__(address)
 
@@ -123,6 +124,8 @@ class PostgresStore(RemoteStore[_Connection]):
 
     def _set_up(self, client: _Connection) -> None:
         if client.execute("SELECT WHERE to_regclass('ctxmode_schema') IS NULL").rowcount:
+            if not self._create:
+                raise StoreError(f"There are no ctxmode tables at {self._address.shown}. Check the URL.")
             client.execute(_TABLES)
         for (schema,) in client.execute("SELECT version FROM ctxmode_schema"):
             check_schema(schema, SCHEMA, self._address.shown)

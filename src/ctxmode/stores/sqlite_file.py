@@ -38,7 +38,7 @@ class SQLiteFile:
     """One connection, lent to one thread at a time. `tables` are the statements that set up an empty file."""
 
     def __init__(self, path: str | os.PathLike[str], tables: Sequence[str], *, create: bool, timeout: float) -> None:
-        self._tables = tables
+        self._tables, self._create = tables, create
         self._timeout = timeout
         self._lock = threading.Lock()
         self._db: sqlite3.Connection | None = None
@@ -98,6 +98,8 @@ class SQLiteFile:
             ours = self._is_ours(db)
             for setting in ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON", "temp_store = MEMORY"):
                 db.execute(f"PRAGMA {setting}")
+            if not ours and not self._create:
+                raise StoreError(f"{self.path} is empty, not a ctxmode database. Check the path.")
             if not ours:
                 self._set_up(db)
             db.execute("PRAGMA journal_mode = WAL")

@@ -3,6 +3,7 @@
 import gzip
 import math
 import re
+import threading
 from binascii import a2b_base64
 from collections.abc import Callable
 from functools import cache
@@ -25,11 +26,18 @@ _O200K_PATTERN = "|".join(
 )
 _SLICE = 8192  # characters; tiktoken overflows its stack on very long runs of one kind
 _SEAM = 2  # tokens that a cut between two slices can hide
+_loading = threading.Lock()
 _NOT_HAN = re.compile(r"[^\u4e00-\u9fff]+")
 
 
 @cache
 def _encoding() -> tiktoken.Encoding:
+    with _loading:  # threads that start together would each build one, at 60 MB apiece
+        return _loaded()
+
+
+@cache
+def _loaded() -> tiktoken.Encoding:
     fields = gzip.decompress(files(__package__).joinpath("o200k_base.tiktoken.gz").read_bytes()).split()
     ranks = {a2b_base64(token): rank for rank, token in enumerate(fields[::2])}
     return tiktoken.Encoding("o200k_base", pat_str=_O200K_PATTERN, mergeable_ranks=ranks, special_tokens={})

@@ -132,7 +132,7 @@ def _tightened(found: list[Remark]) -> list[Remark]:
 def _faded(weight: float, fading: float) -> float:
     if weight >= _DEMOTED:
         return weight
-    return max(weight * fading, REFERENCE / 10 if weight >= REFERENCE / 10 else 1e-3)
+    return max(round(weight * fading, 3), REFERENCE / 10 if weight >= REFERENCE / 10 else 1e-3)  # digits take disk
 
 
 @lru_cache(maxsize=2048)
