@@ -12,6 +12,8 @@ They are stored, so their shapes are a promise:
   ``{"type": "model", "name": …}`` names the model that signed the thinking.
   A reply with neither text nor calls has a label as its content, such as ``[image_generation_call]``.
 * On a tool result or a tool, a dict of its remaining fields, such as ``is_error``.
+
+The adapters use the fields ``langchain`` and ``pydantic_ai`` in the same way. No API is sent those.
 """
 
 from ctxmode.formats.anthropic import to_anthropic

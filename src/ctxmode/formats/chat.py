@@ -8,7 +8,7 @@ from ctxmode.formats.models import Rules, rules_for
 from ctxmode.formats.parts import chat_part, listed, origin, text_part
 from ctxmode.formats.shapes import Json, Outgoing, carried, filled, plain, without
 
-_NOT_SENT = ("anthropic", "responses", "annotations")
+_NOT_SENT = ("anthropic", "responses", "langchain", "pydantic_ai", "annotations")
 _UNSIGNED = "skip_thought_signature_validator"  # Gemini's own word for a call that it did not make
 _ORDINARY = Rules()
 

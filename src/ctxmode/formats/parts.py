@@ -7,6 +7,7 @@ from ctxmode.formats.shapes import Json, filled, only, plain, without
 MARKERS = ("cache_control", "prompt_cache_breakpoint")
 _ANTHROPIC_ONLY = ("search_result", "tool_reference", "container_upload", "browser_state")
 _CHAT_ONLY = ("image_url", "file", "input_audio", "video_url", "video", "audio_url", "refusal")
+_FRAMEWORKS = ("base64", "url", "file_id", "langchain", "pydantic_ai")  # fields of the attachments that adapters store
 _ANTHROPIC_IMAGES = ("image/jpeg", "image/png", "image/gif", "image/webp")
 
 
@@ -68,6 +69,8 @@ def origin(part: Json) -> str | None:
         return "anthropic"
     if kind in ("input_image", "input_file"):
         return "responses"
+    if kind in ("image", "file") and only(part, *_FRAMEWORKS):
+        return "framework"
     return "chat" if kind in _CHAT_ONLY else None
 
 
@@ -137,6 +140,13 @@ def _media(part: Json) -> _Media | None:
             return _Media(part["type"] == "image", f"data:{media_type};base64,{data}", name=part.get("title"))
         case {"source": {"type": "url", "url": str(url)}}:
             return _Media(part["type"] == "image", url)
+        case {"base64": str(data), "mime_type": str(media_type)} | {
+            "pydantic_ai": {"data": str(data), "media_type": str(media_type)}
+        } if media_type.startswith(("image/", "application/pdf")):
+            data = data.replace("-", "+").replace("_", "/")
+            return _Media(media_type.startswith("image/"), f"data:{media_type};base64,{data}")
+        case {"type": "image", "url": str(url)} | {"pydantic_ai": {"kind": "image-url", "url": str(url)}}:
+            return _Media(True, url)
     return None
 
 

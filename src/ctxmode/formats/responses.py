@@ -6,7 +6,19 @@ from ctxmode.formats.ids import mend_ids
 from ctxmode.formats.layout import Draft, function_call, layout_of, words_of
 from ctxmode.formats.models import rules_for
 from ctxmode.formats.parts import listed, read_parts, responses_part, text_of
-from ctxmode.formats.shapes import Json, Outgoing, as_json, as_object, carried, carrying, filled, only, plain, without
+from ctxmode.formats.shapes import (
+    MISSHAPEN,
+    Json,
+    Outgoing,
+    as_json,
+    as_object,
+    carried,
+    carrying,
+    filled,
+    only,
+    plain,
+    without,
+)
 from ctxmode.formats.tools import responses_tools
 
 _FIELD = "responses"
@@ -118,6 +130,8 @@ def to_responses(out: Outgoing) -> Json:
     for message in out.messages:
         if len(message) == 2 and type(message.get("content")) is str and message["role"] in ("user", "assistant"):
             items.append(message)
+        elif len(message) == 3 and (item := _only_text(message)):
+            items.append(item)
         elif message["role"] == "assistant":
             reply = _replayed(message, results, takes_reasoning) or _retold(message)
             asked |= {str(item.get("call_id") or item.get("id")): item["type"] for item in reply if "type" in item}
@@ -135,6 +149,22 @@ def to_responses(out: Outgoing) -> Json:
 def _content(message: Json) -> str | list[Json]:
     content = message.get("content") or ""
     return content if isinstance(content, str) else [responses_part(part) for part in content]
+
+
+def _only_text(message: Json) -> Json | None:
+    """The item of a reply that is one whole text, as most are: what `_replayed` gives, but sooner."""
+    try:
+        [entry] = message[_FIELD]
+        [part] = entry["content"]
+        text = message["content"]
+        whole = type(text) is str and part["span"] == [0, len(text)] and part["type"] == "output_text"
+        if not (whole and text and entry["type"] == "message" and message["role"] == "assistant"):
+            return None
+    except MISSHAPEN:
+        return None
+    if "span" in entry or "call" in entry:
+        return None
+    return entry | {"role": "assistant", "content": [without(part, "span") | {"text": text}]}
 
 
 def _replayed(message: Json, results: dict[str, Json], takes_reasoning: bool) -> list[Json]:

@@ -1,0 +1,72 @@
+"""What every way in does around a model call: take in the history, retry one overflow, and record the reply."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from typing import Any
+
+from ctxmode.clients.skim import Dialect, sync
+from ctxmode.errors import CtxmodeError
+from ctxmode.formats import Usage, is_overflow, read_reply, read_tools
+from ctxmode.formats.shapes import without
+from ctxmode.inputs import SECRET_FIELDS, Options
+from ctxmode.manager import ContextManager
+from ctxmode.session import Session
+from ctxmode.threads import threaded
+
+logger = logging.getLogger("ctxmode")
+
+
+class Attempt:
+    """``session`` is an id or a ``Session``. With None, the turn is made from the history alone."""
+
+    def __init__(self, cm: ContextManager, session: Any, options: Options) -> None:
+        self._cm, self._options, self._retried = cm, options, False
+        self._session = session if session is None or isinstance(session, Session) else cm.session(session)
+
+    @property
+    def executor(self) -> Executor | None:
+        return (self._session or self._cm).executor
+
+    def take_in(self, history: Sequence[Any], dialect: Dialect, tools: Iterable[Any] | None) -> None:
+        """Store what is new in the history, and set ``turn``."""
+        schemas = None if tools is None else [without(tool, *SECRET_FIELDS) for tool in read_tools(tools)]
+        options = self._options | {"tools": schemas}
+        if self._session is None:
+            self.turn = self._cm.fit(dialect.read(history), **options)
+            return
+        self.turn = sync(self._session, history, dialect, options)
+        if not self.turn.stored:
+            logger.warning(
+                "These messages match nothing in the session, so they are sent without its memory and not stored. "
+                "Resend the conversation with each call, or leave out session= for a side request."
+            )
+
+    def overflowed(self, failure: object) -> bool:
+        """Whether an exception or a stream's event is the first overflow of this call."""
+        status, body = getattr(failure, "status_code", None), getattr(failure, "body", failure)
+        return not self._retried and is_overflow(status, body)
+
+    def shrink(self) -> bool:
+        """Fold harder for the one retry. False if that was used, or the request cannot be made smaller."""
+        if self._retried:
+            return False
+        self._retried = True
+        try:
+            self.turn = self.turn.shrink()
+        except CtxmodeError as error:
+            logger.warning("The request overflowed and cannot be sent again. %s", error)
+            return False
+        return True
+
+    def record(self, response: object, broken: bool = False, usage: Usage | None = None) -> None:
+        """Store the reply. If that fails the caller still gets it, and their next call brings it in."""
+        try:
+            reply = read_reply(response)
+            partial = broken or not reply.finished
+            if reply.message["content"] or not partial:
+                self.turn.record(reply.message, usage=usage or reply.usage, partial=partial)
+        except CtxmodeError as error:
+            logger.warning("A reply was not recorded. %s", error)
+
+    atake_in, ashrink, arecord = threaded(take_in), threaded(shrink), threaded(record)
