@@ -1,0 +1,201 @@
+"""What ``wrap`` and each adapter add to a call at 100 messages of history, on SQLite. Prints a Markdown table.
+
+    python benchmarks/ways_in.py [--conversations 10] [transcripts.jsonl …]
+
+Each conversation grows from 91 to 111 messages, with a prompt and one tool, within an 8,000-token budget. The model is
+replaced by a function that answers at once, so all that is timed is ours: reading the history, the turn, writing the
+request, and recording the reply, which waits for the disk. A conversation's first call, which takes in its whole
+history, is left out. The SDK's or framework's own work on a request, which a fold makes smaller, is not counted.
+"""
+
+import argparse
+import asyncio
+import inspect
+import statistics
+import tempfile
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import agents
+import anthropic
+import openai
+from corpus import SYSTEM, Corpus, Timing, table
+from langchain.agents.middleware import ModelRequest, ModelResponse
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
+from langchain_core.tools import tool
+from openai.types.chat import ChatCompletion
+from openai.types.responses import Response
+from pydantic_ai import messages as pydantic
+from pydantic_ai.models import ModelRequestContext, ModelRequestParameters
+from pydantic_ai.models.test import TestModel
+from pydantic_ai.tools import ToolDefinition
+
+from ctxmode import ContextManager, wrap
+from ctxmode.adapters.langchain import ContextMiddleware
+from ctxmode.adapters.openai_agents import run_config
+from ctxmode.adapters.pydantic_ai import ManagedContext
+
+SCHEMA = {"type": "object", "properties": {"order": {"type": "string"}}}
+
+
+def track(order: str) -> str:
+    """Find an order."""
+    return order
+
+
+def user(text):
+    return {"role": "user", "content": text}
+
+
+def output(text):
+    content = [{"type": "output_text", "text": text, "annotations": []}]
+    item = {"type": "message", "id": f"msg_{hash(text):x}", "role": "assistant", "status": "completed"}
+    return Response.construct(output=[item | {"content": content}], status="completed")
+
+
+# A way gives: a user's message, a response with a text, that response as history, and call(session, history, response).
+
+
+def wrapped(cm, client, resource, history, **arguments):
+    """The SDK's own method is replaced before ``wrap`` sees it."""
+    client.copy, waiting = lambda: client, []
+    resource.create = lambda **_: waiting.pop()
+    wrap(client, cm)
+
+    def call(session, messages, response):
+        waiting.append(response)
+        resource.create(model="m", session=session, **{history: messages}, **arguments)
+
+    return call
+
+
+def chat(cm):
+    client, tools = openai.OpenAI(api_key="unused"), [{"type": "function", "function": {"name": "track"}}]
+    call = wrapped(cm, client, client.chat.completions, "messages", tools=tools)
+    return (
+        user,
+        lambda text: ChatCompletion.construct(choices=[{"message": {"role": "assistant", "content": text}}]),
+        lambda response: response.choices[0].message,
+        lambda session, history, response: call(session, [{"role": "system", "content": SYSTEM}, *history], response),
+    )
+
+
+def claude(cm):
+    client, tools = anthropic.Anthropic(api_key="unused"), [{"name": "track", "input_schema": SCHEMA}]
+    fields = {"type": "message", "role": "assistant", "stop_reason": "end_turn"}
+    return (
+        user,
+        lambda text: anthropic.types.Message.construct(content=[{"type": "text", "text": text}], **fields),
+        lambda response: {"role": "assistant", "content": response.content},
+        wrapped(cm, client, client.messages, "messages", system=SYSTEM, tools=tools),
+    )
+
+
+def responses(cm):
+    client, tools = openai.OpenAI(api_key="unused"), [{"type": "function", "name": "track", "parameters": SCHEMA}]
+    call = wrapped(cm, client, client.responses, "input", instructions=SYSTEM, tools=tools)
+    return user, output, lambda response: response.output[0], call
+
+
+def langchain(cm, asynchronous=False):
+    fixed, now = {"model": None, "system_message": SystemMessage(SYSTEM), "tools": [tool(track)]}, {}
+    middleware = ContextMiddleware(cm, session=lambda _: now["session"])
+
+    def call(session, history, reply):
+        now["session"], request, response = session, ModelRequest(messages=history, **fixed), ModelResponse([reply])
+        if asynchronous:
+            return middleware.awrap_model_call(request, lambda _: at_once(response))
+        return middleware.wrap_model_call(request, lambda _: response)
+
+    return HumanMessage, AIMessage, lambda reply: reply, call
+
+
+def openai_agents(cm):
+    tools, settings, model = [agents.function_tool(track)], agents.ModelSettings(), SimpleNamespace()
+    config = agents.RunConfig(tracing_disabled=True)
+
+    def call(session, history, response):
+        model.get_response = lambda **_: at_once(response)
+        managed = run_config(cm, session, config, models={"m": model}).model_provider.get_model("m")
+        return managed.get_response(SYSTEM, history, settings, tools, None, [], None)
+
+    def respond(text):
+        return agents.ModelResponse(output(text).output, agents.Usage(), None)
+
+    return user, respond, lambda response: response.to_input_items()[0], call
+
+
+def pydantic_ai(cm):
+    capability, tools = ManagedContext(cm), [ToolDefinition(name="track", parameters_json_schema=SCHEMA)]
+    parameters = ModelRequestParameters(function_tools=tools, instruction_parts=[pydantic.InstructionPart(SYSTEM)])
+    fixed = {"model": TestModel(), "model_settings": None, "model_request_parameters": parameters}
+
+    async def call(session, history, response):
+        ctx = SimpleNamespace(conversation_id=session)
+        own, request = await capability.for_run(ctx), ModelRequestContext(messages=history, **fixed)
+        await own.prepare_model_request(ctx, request)
+        await own.wrap_model_request(ctx, request_context=request, handler=lambda _: at_once(response))
+
+    def respond(text):
+        return pydantic.ModelResponse([pydantic.TextPart(text)])
+
+    return pydantic.ModelRequest.user_text_prompt, respond, lambda response: response, call
+
+
+def alone(cm):
+    def call(session, history, reply):
+        turn = cm.session(session).sync(history, system=SYSTEM, tools=[{"name": "track", "parameters": SCHEMA}])
+        turn.record(reply)
+        return turn.messages
+
+    return user, lambda text: {"role": "assistant", "content": text}, lambda reply: reply, call
+
+
+async def at_once(value):
+    return value
+
+
+WAYS = {
+    "`sync` and `record` alone, plain dicts": alone,
+    "`wrap`, chat": chat,
+    "`wrap`, Anthropic": claude,
+    "`wrap`, Responses": responses,
+    "LangChain": langchain,
+    "LangChain, async": lambda cm: langchain(cm, asynchronous=True),
+    "OpenAI Agents SDK (async)": openai_agents,
+    "Pydantic AI (async)": pydantic_ai,
+}
+
+
+async def measure(way, corpus, conversations):
+    timings = []
+    with tempfile.TemporaryDirectory() as folder, ContextManager(Path(folder) / "chats.db") as cm:
+        ask, respond, keep, call = way(cm)
+        for session in map(str, range(conversations)):
+            history = []
+            for number, (question, answer) in enumerate(corpus.exchanges(56)):
+                history.append(ask(question))
+                response = respond(answer)
+                if number >= 44:
+                    wall, cpu = time.perf_counter(), time.process_time()
+                    if inspect.isawaitable(result := call(session, history, response)):
+                        await result
+                    if number > 44:
+                        timings.append((1000 * (time.perf_counter() - wall), 1000 * (time.process_time() - cpu)))
+                history.append(keep(response))
+    return Timing(*map(statistics.median, zip(*timings, strict=True)))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("transcripts", nargs="*", type=Path)
+    parser.add_argument("--conversations", type=int, default=10)
+    arguments = parser.parse_args()
+    corpus = Corpus(arguments.transcripts)
+    rows = ((name, asyncio.run(measure(way, corpus, arguments.conversations))) for name, way in WAYS.items())
+    table(("Way in", "Median ms added (CPU)"), rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,182 @@
+"""The middleware for ``create_agent``, and the same steps for a hand-built graph's node."""
+
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, TypeVar, Unpack
+
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+from langchain.agents.structured_output import ToolStrategy
+from langchain_core.exceptions import ContextOverflowError
+from langchain_core.messages import AIMessage, BaseMessage, SystemMessage, convert_to_messages
+from langchain_core.runnables import RunnableBinding, RunnableConfig, ensure_config
+from langchain_core.tools import BaseTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
+
+from ctxmode.adapters.common import function_tool, manager, no_such_model, outgoing, usage
+from ctxmode.adapters.langchain.messages import DIALECT, read_reply, write
+from ctxmode.clients.attempt import Attempt
+from ctxmode.inputs import Options
+from ctxmode.manager import ContextManager
+from ctxmode.threads import threaded
+
+Result = TypeVar("Result", AIMessage, ModelResponse[Any])
+
+
+def _thread_id(config: RunnableConfig) -> str | None:
+    thread = config.get("configurable", {}).get("thread_id")
+    return None if thread is None else str(thread)
+
+
+class ContextMiddleware(AgentMiddleware[Any, Any]):
+    """Sends the model the session's request in place of the whole history, and records its reply.
+
+    The session is the run's ``thread_id``, or what ``session(config)`` returns; with none, nothing is stored.
+    A scene's model is ``models[name]``, or else the agent's model under that name. ``options`` are ``prepare``'s.
+    """
+
+    def __init__(
+        self,
+        cm: ContextManager,
+        *,
+        session: Callable[[RunnableConfig], Any] = _thread_id,
+        models: Mapping[str, Any] | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        super().__init__()
+        self._cm, self._session, self._models, self._options = manager(cm), session, models or {}, options
+
+    def wrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
+    ) -> ModelResponse[Any]:
+        return self._call().run(*_given(request), lambda call: handler(self._request(request, call)))
+
+    async def awrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
+    ) -> ModelResponse[Any]:
+        return await self._call().arun(*_given(request), lambda call: handler(self._request(request, call)))
+
+    def invoke(self, model: Any, messages: Iterable[Any], config: RunnableConfig | None = None) -> AIMessage:
+        """In place of ``model.invoke(messages)`` in a graph's node. The model may have tools bound."""
+
+        def send(call: _Call) -> AIMessage:
+            reply: AIMessage = self._model(model, call.turn.model).invoke(call.messages(), config)
+            return reply
+
+        return self._call(config).run(convert_to_messages(messages), _bound_tools(model), send)
+
+    async def ainvoke(self, model: Any, messages: Iterable[Any], config: RunnableConfig | None = None) -> AIMessage:
+        """The async twin of ``invoke``."""
+
+        def send(call: _Call) -> Awaitable[AIMessage]:
+            reply: Awaitable[AIMessage] = self._model(model, call.turn.model).ainvoke(call.messages(), config)
+            return reply
+
+        return await self._call(config).arun(convert_to_messages(messages), _bound_tools(model), send)
+
+    def _call(self, config: RunnableConfig | None = None) -> "_Call":
+        return _Call(self._cm, self._session(ensure_config(config)), self._options)
+
+    def _request(self, request: ModelRequest[Any], call: "_Call") -> ModelRequest[Any]:
+        messages = call.messages()
+        system = messages.pop(0) if isinstance(messages[0], SystemMessage) else None
+        model = self._model(request.model, call.turn.model)
+        return request.override(model=model, system_message=system, messages=messages)
+
+    def _model(self, model: Any, name: str | None) -> Any:
+        if name is None:
+            return model
+        if name in self._models:
+            tools = _bound_tools(model)
+            return self._models[name].bind_tools(tools) if tools else self._models[name]
+        if isinstance(model, RunnableBinding):
+            return model.model_copy(update={"bound": self._model(model.bound, name)})
+        for field in ("model_name", "model", "model_id"):
+            if isinstance(vars(model).get(field), str):
+                return model.model_copy(update={field: name})
+        raise no_such_model(name, model)
+
+
+class _Call(Attempt):
+    def run(self, history: Sequence[BaseMessage], tools: list[Any], send: Callable[["_Call"], Result]) -> Result:
+        self._first = history[:1]
+        self.take_in(history, DIALECT, tools)
+        while True:
+            try:
+                result = send(self)
+            except Exception as error:
+                if not (self.overflowed(error) and self.shrink()):
+                    raise
+            else:
+                self.finish(result)
+                return result
+
+    async def arun(
+        self, history: Sequence[BaseMessage], tools: list[Any], send: Callable[["_Call"], Awaitable[Result]]
+    ) -> Result:
+        self._first = history[:1]
+        await self.atake_in(history, DIALECT, tools)
+        while True:
+            try:
+                result = await send(self)
+            except Exception as error:
+                if not (self.overflowed(error) and await self.ashrink()):
+                    raise
+            else:
+                await self.afinish(result)
+                return result
+
+    def overflowed(self, failure: object) -> bool:
+        return isinstance(failure, ContextOverflowError) or super().overflowed(failure)
+
+    def messages(self) -> list[Any]:
+        """The caller's system message stays, with its blocks and cache markers, and the scene's prompt follows."""
+        messages = write(outgoing(self.turn))
+        match self._first[0], messages[0]:
+            case SystemMessage(content=content) as theirs, SystemMessage(content=str(prompt)):
+                own = DIALECT.read([theirs])[0]["content"]
+                if isinstance(own, list) and prompt.startswith(text := "\n".join(b.get("text", "") for b in own)):
+                    rest = prompt.removeprefix(text).strip()
+                    content = [*content, {"type": "text", "text": rest}] if rest else content
+                else:
+                    content = prompt
+                messages[0] = theirs.model_copy(update={"content": content})
+        return messages
+
+    def finish(self, result: object) -> None:
+        replies = result.result if isinstance(result, ModelResponse) else [result]
+        if reply := next((each for each in replies if isinstance(each, AIMessage)), None):
+            used: Mapping[str, Any] = reply.usage_metadata or {}
+            cache = used.get("input_token_details", {})
+            counts = used.get("input_tokens"), used.get("output_tokens")
+            self.record(read_reply(reply), usage=usage(*counts, cache.get("cache_read"), cache.get("cache_creation")))
+
+    afinish = threaded(finish)
+
+
+def _given(request: ModelRequest[Any]) -> tuple[Sequence[BaseMessage], list[Any]]:
+    """The history with its prompt, and the schemas of the tools and of the structured output."""
+    history = [request.system_message, *request.messages] if request.system_message else [*request.messages]
+    return history, [*map(_tool_schema, request.tools), *_output_schemas(request.response_format)]
+
+
+def _bound_tools(model: Any) -> list[Any]:
+    return list(model.kwargs.get("tools") or ()) if isinstance(model, RunnableBinding) else []
+
+
+def _tool_schema(tool: BaseTool | dict[str, Any]) -> dict[str, Any]:
+    if isinstance(tool, dict):
+        return tool
+    if isinstance(schema := tool.tool_call_schema, type):
+        return function_tool(tool.name, tool.description, _parameters(schema))
+    return convert_to_openai_tool(tool)
+
+
+@lru_cache(maxsize=512)
+def _parameters(schema: type) -> Any:
+    return convert_to_openai_tool(schema)["function"].get("parameters")
+
+
+def _output_schemas(strategy: Any) -> Iterator[dict[str, Any]]:
+    if strategy is not None:
+        specs = getattr(strategy, "schema_specs", None) or ToolStrategy(strategy.schema).schema_specs
+        yield from (function_tool(spec.name, spec.description, spec.json_schema) for spec in specs)

@@ -1,0 +1,200 @@
+"""The OpenAI Agents SDK: ``Runner.run(…, run_config=run_config(cm, "user-42"))``."""
+
+import copy
+import dataclasses
+import inspect
+from collections.abc import AsyncIterator, Mapping
+from contextlib import aclosing
+from typing import Any, Unpack
+
+from ctxmode.adapters.common import function_tool, manager, no_such_model, outgoing, thinking_is_void, usage
+from ctxmode.clients.apis import check
+from ctxmode.clients.attempt import Attempt
+from ctxmode.clients.skim import WIRE
+from ctxmode.errors import CtxmodeError, missing_extra
+from ctxmode.formats import Usage, to_responses
+from ctxmode.formats.layout import layout_of
+from ctxmode.formats.shapes import Json, carried
+from ctxmode.inputs import Options
+from ctxmode.manager import ContextManager
+
+try:
+    from agents import FunctionTool, Model, ModelProvider, ModelResponse, ModelSettings, RunConfig
+except ModuleNotFoundError as error:
+    raise missing_extra("The Agents SDK adapter", "agents") from error
+
+__all__ = ["run_config"]
+
+_OPENING = ("response.created", "response.in_progress", "response.failed", "error")
+_FINISHED = ("response.completed", "response.incomplete")
+
+
+def run_config(
+    cm: ContextManager,
+    session: Any = None,
+    config: RunConfig | None = None,
+    *,
+    models: Mapping[str, Model] | None = None,
+    **options: Unpack[Options],
+) -> RunConfig:
+    """A copy of ``config`` whose models are sent the session's request, and whose replies are recorded.
+
+    ``session`` is an id, a ctxmode ``Session`` or the SDK's own session; with None, nothing is stored.
+    A model's name, an agent's or a scene's, is looked up in ``models`` first. ``options`` are ``prepare``'s.
+    """
+    config = config or RunConfig()
+    provider = _Provider(manager(cm), getattr(session, "session_id", session), config, models or {}, options)
+    theirs = config.call_model_input_filter
+
+    async def checked(data: Any) -> Any:
+        if config.model is None and isinstance(data.agent.model, Model):
+            raise CtxmodeError(
+                f"The agent {data.agent.name!r} has a Model object, which a run config cannot reach. Give the agent "
+                "a model name instead, and pass run_config(…, models={name: the object})."
+            )
+        result = theirs(data) if theirs else data.model_data
+        return await result if inspect.isawaitable(result) else result
+
+    model = _Managed(provider, config.model) if isinstance(config.model, Model) else config.model
+    return dataclasses.replace(config, model=model, model_provider=provider, call_model_input_filter=checked)
+
+
+@dataclasses.dataclass
+class _Provider(ModelProvider):
+    cm: ContextManager
+    session: Any
+    config: RunConfig
+    models: Mapping[str, Model]
+    options: Options
+
+    def get_model(self, model_name: str | None) -> Model:
+        return _Managed(self, self.models.get(model_name or "") or self.config.model_provider.get_model(model_name))
+
+    async def aclose(self) -> None:
+        await self.config.model_provider.aclose()
+
+    def for_scene(self, name: str, model: Model) -> Model:
+        """A Model object of the application's keeps its client, under the scene's name."""
+        if name in self.models:
+            return self.models[name]
+        if not any(model is own for own in (self.config.model, *self.models.values())):
+            return self.config.model_provider.get_model(name)
+        if not isinstance(vars(model).get("model"), str):
+            raise no_such_model(name, model)
+        renamed = copy.copy(model)
+        vars(renamed)["model"] = name
+        return renamed
+
+
+class _Managed(Model):
+    def __init__(self, provider: _Provider, inner: Model) -> None:
+        self._provider, self._inner, self.model = provider, inner, getattr(inner, "model", None)
+
+    def get_default_model_settings(self) -> ModelSettings | None:
+        return self._inner.get_default_model_settings()
+
+    def get_retry_advice(self, request: Any) -> Any:
+        return self._inner.get_retry_advice(request)
+
+    def _get_request_settings(self, settings: ModelSettings, **request: Any) -> ModelSettings:
+        return self._inner._get_request_settings(settings, **request)
+
+    async def _cleanup_on_run_end(self, owner: object) -> None:
+        await self._inner._cleanup_on_run_end(owner)
+
+    async def get_response(self, *args: Any, **kwargs: Any) -> ModelResponse:
+        attempt, given = await self._begin(args, kwargs)
+        while True:
+            model, arguments = self._request(attempt, given)
+            try:
+                response = await model.get_response(**arguments)
+            except Exception as error:
+                if not (attempt.overflowed(error) and await attempt.ashrink()):
+                    raise
+            else:
+                await attempt.arecord({"output": response.output}, usage=_usage(response.usage))
+                return response
+
+    async def stream_response(self, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
+        """Opening events are held back, so that an overflow can be retried unseen."""
+        attempt, given = await self._begin(args, kwargs)
+        while True:
+            model, arguments = self._request(attempt, given)
+            events: Any = model.stream_response(**arguments)
+            held: list[Any] = []
+            seen, failure = False, None
+            try:
+                async with aclosing(events):
+                    async for event in events:
+                        held.append(event)
+                        if event.type in _FINISHED:
+                            await attempt.arecord({"output": event.response.output}, usage=_usage(event.response.usage))
+                        seen = seen or event.type not in _OPENING
+                        while seen and held:
+                            yield held.pop(0)
+            except Exception as error:
+                failure = error
+            if not seen and any(map(attempt.overflowed, (failure, *held))) and await attempt.ashrink():
+                continue
+            for event in held:
+                yield event
+            if failure:
+                raise failure
+            return
+
+    async def _begin(self, args: tuple[Any, ...], kwargs: Json) -> tuple[Attempt, Json]:
+        given, provider = dict(zip(_ARGUMENTS, args, strict=False)) | kwargs, self._provider
+        check({"previous_response_id": given.get("previous_response_id"), "conversation": given.get("conversation_id")})
+        prompt = [{"role": "system", "content": given["system_instructions"]}] if given["system_instructions"] else []
+        items = [given["input"]] if isinstance(given["input"], str) else given["input"]
+        attempt = Attempt(provider.cm, provider.session, provider.options)
+        await attempt.atake_in([*prompt, *items], WIRE, _schemas(given))
+        return attempt, given
+
+    def _request(self, attempt: Attempt, given: Json) -> tuple[Model, Json]:
+        model, settings, out = self._inner, given["model_settings"], outgoing(attempt.turn)
+        if out.model and out.model != self.model:
+            model = self._provider.for_scene(out.model, model)
+            settings = _with_defaults_of(model, self._inner, settings)
+        name = getattr(model, "model", None)
+        for message in out.messages[: out.rewritten]:
+            if "responses" in message and (layout := layout_of(message, "responses")):
+                message["responses"] = [item for item in layout if not _is_void(item, name)]
+        request = to_responses(out._replace(model=name))
+        sent = {"system_instructions": request.get("instructions"), "input": request["input"]}
+        return model, given | sent | {"model_settings": settings}
+
+
+_ARGUMENTS = list(inspect.signature(Model.get_response).parameters)[1:]
+
+
+def _is_void(item: Json, model: str | None) -> bool:
+    return item["type"] == "reasoning" and thinking_is_void(carried(item, "provider_data").get("model"), model)
+
+
+def _with_defaults_of(model: Model, before: Model, settings: ModelSettings) -> ModelSettings:
+    """The SDK filled in defaults for the agent's model, such as a reasoning effort, which another model may refuse."""
+    old, new = (vars(each.get_default_model_settings() or ModelSettings()) for each in (before, model))
+    changed = {key: new[key] for key, value in old.items() if value is not None and vars(settings).get(key) == value}
+    return dataclasses.replace(settings, **changed) if changed else settings
+
+
+def _schemas(given: Json) -> list[Json]:
+    """Function tools, hand-offs and the output type. A hosted tool's size is the provider's secret."""
+    schemas = [
+        function_tool(tool.name, tool.description, tool.params_json_schema)
+        if isinstance(tool, FunctionTool)
+        else function_tool(tool.name, getattr(tool, "description", None), {})
+        for tool in given["tools"]
+    ]
+    schemas += [function_tool(h.tool_name, h.tool_description, h.input_json_schema) for h in given["handoffs"]]
+    if (output := given["output_schema"]) and not output.is_plain_text():
+        schemas.append(function_tool(output.name(), None, output.json_schema()))
+    return schemas
+
+
+def _usage(used: Any) -> Usage | None:
+    if used is None:
+        return None
+    cached, written = (getattr(used.input_tokens_details, key, None) for key in ("cached_tokens", "cache_write_tokens"))
+    return usage(used.input_tokens, used.output_tokens, cached, written)
