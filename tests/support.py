@@ -4,21 +4,23 @@ import json
 import random
 import re
 from functools import lru_cache
+from itertools import cycle, islice
 
 from rs_bpe.bpe import openai
 
 _O200K = openai.o200k_base()
-_WORDS = {
-    "en": "the parcel kettle arrived late and its lid got dented while a neighbour waited near a green van "
-    "outside the office last winter because somebody answered then the courier rang twice about some shelves",
-    "zh": "包裹 水壶 昨天 送到 盖子 凹了 邻居 等着 门口 绿色 "
-    "货车 办公室 冬天 没人 接听 快递员 两次 书架 已经 还是 后来",
+_GRAMMAR = {  # the choices for each word of a clause that reports something and asks for nothing
+    "en": "the a|courier neighbour driver clerk porter|carried dropped wrapped lifted found weighed|the a|"
+    "green dented heavy damp wooden|kettle parcel crate shelf lid ladder|"
+    "near outside behind|the|office van gate depot|and",
+    "zh": "昨天 早上 傍晚 去年|快递员 邻居 司机 店员|已经 顺手 慢慢|搬走了 包好了 放下了 找到了|绿色 沉重 潮湿 木头|"
+    "水壶 包裹 箱子 书架 梯子|，后来|货车 电梯 班车|开走了 停下了 回来了|，接着",
 }
 IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + "A" * 4000}}
 
 
 def sentence(rng: random.Random, lang="en", words=12):
-    chosen = rng.choices(_WORDS[lang].split(), k=words)
+    chosen = [rng.choice(choices.split()) for choices in islice(cycle(_GRAMMAR[lang].split("|")), words)]
     return " ".join(chosen).capitalize() + "." if lang == "en" else "".join(chosen) + "。"
 
 

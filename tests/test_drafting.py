@@ -15,7 +15,8 @@ import pytest
 from provider import Fail, Provider
 from support import IMAGE, assert_portable, call, chatter, count, result, say, seen, talk
 
-from ctxmode import ContextManager, Scene, drafting
+from ctxmode import ContextManager, Scene
+from ctxmode.api import drafting
 from ctxmode.models import workers
 from ctxmode.models.endpoint import Endpoint
 from ctxmode.models.summarizer import Summarizer

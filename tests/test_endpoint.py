@@ -200,7 +200,7 @@ def test_a_wrong_table_names_the_fix(table, named):
 
 def test_no_sdk_is_imported_until_it_is_needed():
     script = """
-import sys, ctxmode.models.endpoint as module, ctxmode.drafting, ctxmode.models.judge, ctxmode.testing
+import sys, ctxmode.models.endpoint as module, ctxmode.api.drafting, ctxmode.models.judge, ctxmode.testing
 assert not {"openai", "anthropic", "numpy"} & sys.modules.keys()
 sys.modules["anthropic"] = None
 module.Endpoint("small", api="anthropic")

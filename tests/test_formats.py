@@ -469,7 +469,7 @@ def damaged(value, rng):
 
 @pytest.mark.parametrize("source", STEPS)
 def test_damaged_input_is_refused_or_can_be_sent_everywhere(source):
-    from ctxmode.inputs import read_messages
+    from ctxmode.api.inputs import read_messages
 
     accepted = 0
     for seed in range(1500):

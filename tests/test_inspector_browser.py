@@ -11,7 +11,7 @@ from support import Clock, call, result, say, schema, talk
 
 import ctxmode.inspector
 from ctxmode import ContextManager, Scene
-from ctxmode.versions import Versions
+from ctxmode.api.versions import Versions
 
 MARKUP = '<img src="/planted.png" onerror="document.title=1"><script>document.title=1</script><b>bold</b> a.*(b'
 SCENES = [

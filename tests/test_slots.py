@@ -170,3 +170,13 @@ def test_a_damaged_state_is_rebuilt_from_the_log(damage, caplog):
     store.commit(session.key, stored.version, [], now=0, snapshot=snapshot)
     assert ContextManager(store, max_tokens=600).session("u").prepare("And now?").messages == expected
     assert "rebuilding it from its log" in caplog.text
+
+
+def test_a_session_wide_pin_that_one_scene_has_no_room_for_stays_in_the_others():
+    scenes = [Scene("roomy", max_tokens=1200), Scene("tight", max_tokens=160)]
+    session = ContextManager(":memory:", scenes=scenes).session("u")
+    rule = "From now on always answer in formal French and never use any abbreviations or emojis"
+    session.prepare(f"{rule}.", scene="tight").record("Oui.")
+    assert rule in seen(talk(session, 1, scene="roomy")[0])
+    assert any(turn.explain().data["demoted"] for turn in talk(session, 8, scene="tight"))
+    assert all(rule in seen(turn) for turn in talk(session, 60, scene="roomy"))

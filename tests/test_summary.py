@@ -159,4 +159,4 @@ def test_lines_fit_are_counted_and_can_be_stored(limit):
 def test_the_limit_leaves_room_for_turns():
     assert summary_limit(-5) == 0
     assert 500 < summary_limit(1000) < 800
-    assert summary_limit(10**6) == 4000
+    assert summary_limit(128_000) == 10_000

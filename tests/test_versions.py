@@ -6,11 +6,12 @@ from concurrent.futures import ProcessPoolExecutor
 import pytest
 from support import seen, talk
 
-from ctxmode import ContextManager, following
+from ctxmode import ContextManager
+from ctxmode.api import following
+from ctxmode.api.versions import Versions
 from ctxmode.cli import main
 from ctxmode.outcomes import report, wilson
 from ctxmode.stores import open_store
-from ctxmode.versions import Versions
 
 
 def config(prompt, name="refund"):

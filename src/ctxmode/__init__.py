@@ -1,16 +1,17 @@
 """ctxmode decides what an LLM sees on each turn of a long conversation."""
 
+from ctxmode.api.manager import ContextManager
+from ctxmode.api.session import Session
+from ctxmode.api.stateless import fit
+from ctxmode.api.turn import Turn
+from ctxmode.api.versions import Versions
 from ctxmode.clients import wrap
 from ctxmode.core.lookup import RECALL_TOOL
 from ctxmode.core.modes import MODES, Mode, Shares, Thresholds
 from ctxmode.core.settings import Scene
 from ctxmode.errors import BudgetError, CtxmodeError, StoreError
-from ctxmode.manager import ContextManager
 from ctxmode.models.endpoint import Endpoint
 from ctxmode.models.summarizer import Summarizer
-from ctxmode.session import Session
-from ctxmode.stateless import fit
-from ctxmode.turn import Turn
 
 __all__ = [
     "MODES",
@@ -27,6 +28,7 @@ __all__ = [
     "Summarizer",
     "Thresholds",
     "Turn",
+    "Versions",
     "fit",
     "wrap",
 ]

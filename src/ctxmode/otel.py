@@ -4,9 +4,9 @@ import json
 import time
 from typing import Any
 
+from ctxmode.api.manager import ContextManager
+from ctxmode.api.turn import Activity
 from ctxmode.errors import missing_extra
-from ctxmode.manager import ContextManager
-from ctxmode.turn import Activity
 
 try:
     from opentelemetry import metrics, trace

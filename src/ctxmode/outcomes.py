@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ctxmode import codec, pricing
+from ctxmode import pricing
 from ctxmode.core.events import AnyEvent, Cleared, Folded, Framed, Prepared, Rebuilt, Reported, Said, Usage
 from ctxmode.core.state import split
-from ctxmode.namespaces import tenant_listings
+from ctxmode.persistence import codec
+from ctxmode.persistence.namespaces import tenant_listings
 from ctxmode.stores import Conflict, Listing, Store
 
 OUTCOMES = ("completed", "violated", "satisfied")

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ctxmode.api.manager import ContextManager
+from ctxmode.api.turn import Turn
 from ctxmode.errors import CtxmodeError
 from ctxmode.formats import Outgoing, Usage
 from ctxmode.formats.layout import layout_of, words_of
 from ctxmode.formats.models import rules_for
 from ctxmode.formats.shapes import Json, without
-from ctxmode.manager import ContextManager
-from ctxmode.turn import Turn
 
 
 def manager(cm: object) -> ContextManager:
@@ -39,7 +39,7 @@ def usage(input: int | None, output: int | None, cached: int | None, written: in
 
 def outgoing(turn: Turn) -> Outgoing:
     """The request with the fields that only its own framework is sent."""
-    return turn._outgoing([])
+    return turn.outgoing()
 
 
 def thinking_is_void(signer: str | None, model: str | None) -> bool:

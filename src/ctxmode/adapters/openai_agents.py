@@ -8,6 +8,8 @@ from contextlib import aclosing
 from typing import Any, Unpack
 
 from ctxmode.adapters.common import function_tool, manager, no_such_model, outgoing, thinking_is_void, usage
+from ctxmode.api.inputs import Options
+from ctxmode.api.manager import ContextManager
 from ctxmode.clients.apis import check
 from ctxmode.clients.attempt import Attempt
 from ctxmode.clients.skim import WIRE
@@ -15,8 +17,6 @@ from ctxmode.errors import CtxmodeError, missing_extra
 from ctxmode.formats import Usage, to_responses
 from ctxmode.formats.layout import layout_of
 from ctxmode.formats.shapes import Json, carried
-from ctxmode.inputs import Options
-from ctxmode.manager import ContextManager
 
 try:
     from agents import FunctionTool, Model, ModelProvider, ModelResponse, ModelSettings, RunConfig

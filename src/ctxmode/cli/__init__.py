@@ -14,8 +14,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module, metadata
 
+from ctxmode.api.explain import printable
 from ctxmode.errors import CtxmodeError
-from ctxmode.explain import printable
 
 _INTERRUPTED, _BROKEN_PIPE = 130, 141  # what a shell reports for SIGINT and SIGPIPE
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 
+from ctxmode.api.explain import printable
+from ctxmode.api.session import Session
+from ctxmode.api.turn import Turn
 from ctxmode.cli import _sessions
 from ctxmode.cli._endpoint import Endpoint, Overflow
 from ctxmode.cli._output import print_json, say, table, tell
 from ctxmode.cli._turns import request_text, thread
 from ctxmode.core.settings import unknown
 from ctxmode.errors import CtxmodeError
-from ctxmode.explain import printable
-from ctxmode.session import Session
-from ctxmode.turn import Turn
 
 _SHRINKS = 3
 COMMANDS = {

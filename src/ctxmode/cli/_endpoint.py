@@ -7,9 +7,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ctxmode import formats
+from ctxmode.api.explain import excerpt
+from ctxmode.api.turn import Turn
 from ctxmode.errors import CtxmodeError, missing_extra
-from ctxmode.explain import excerpt
-from ctxmode.turn import Turn
 
 _OPENAI = "https://api.openai.com/v1"
 _NO_KEY = "no-key"  # the client insists on one

@@ -6,9 +6,9 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-from ctxmode.config import read_toml
+from ctxmode.api.config import read_toml
+from ctxmode.api.manager import ContextManager
 from ctxmode.errors import CtxmodeError, StoreError
-from ctxmode.manager import ContextManager
 from ctxmode.stores import open_store
 
 STORE_VARIABLE = "CTXMODE_STORE"

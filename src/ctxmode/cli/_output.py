@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from ctxmode.explain import printable
+from ctxmode.api.explain import printable
 
 Item = TypeVar("Item")
 _NUMBER = re.compile(r"[$]?[\d,.]+[%x]?|-|")

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from ctxmode.api.manager import ContextManager
+from ctxmode.api.session import Session
 from ctxmode.cli._output import fitted
 from ctxmode.cli._turns import spoken
 from ctxmode.core import view
@@ -11,8 +13,6 @@ from ctxmode.core.log import branch
 from ctxmode.core.state import State
 from ctxmode.core.step import Step
 from ctxmode.errors import CtxmodeError
-from ctxmode.manager import ContextManager
-from ctxmode.session import Session
 from ctxmode.transfer import exists, read_log
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from typing import Any
 
+from ctxmode.api.manager import ContextManager
 from ctxmode.cli._options import open_manager, positive
 from ctxmode.errors import CtxmodeError
-from ctxmode.manager import ContextManager
 from ctxmode.transcripts import Conversation, read_conversations, read_scenes
 
 

@@ -11,13 +11,13 @@ from typing import Any
 
 import msgspec
 
+from ctxmode.api.config import read_toml
+from ctxmode.api.versions import Entry, Versions, checked_settings
 from ctxmode.cli._options import add_json, add_store, find_store, positive
 from ctxmode.cli._output import print_json, say, table, tell
-from ctxmode.config import read_toml
 from ctxmode.errors import CtxmodeError
 from ctxmode.outcomes import OUTCOMES, report
 from ctxmode.stores import Store, open_store
-from ctxmode.versions import Entry, Versions, checked_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,15 +11,15 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+from ctxmode.api.manager import ContextManager
+from ctxmode.api.session import Session
+from ctxmode.api.turn import Turn
 from ctxmode.cli import _options, _sessions, _turns
 from ctxmode.cli._output import print_json, say, table, wrapped
 from ctxmode.errors import CtxmodeError
 from ctxmode.evaluation import Request, Sight, Window
-from ctxmode.manager import ContextManager
-from ctxmode.session import Session
 from ctxmode.transcripts import Conversation, play, read_conversations
 from ctxmode.transfer import exists
-from ctxmode.turn import Turn
 
 _FILES = Path(__file__).parent / "_demo"
 _OPENING_LINES, _CLOSING_LINES = 8, 3  # shown of the last message

@@ -8,9 +8,9 @@ import argparse
 from collections.abc import Iterator
 
 from ctxmode import transfer
+from ctxmode.api.session import Session
 from ctxmode.cli import _options, _sessions
 from ctxmode.cli._output import counted, print_json, progress, safe_json, say
-from ctxmode.session import Session
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

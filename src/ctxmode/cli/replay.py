@@ -9,10 +9,10 @@ from collections import Counter
 from contextlib import ExitStack
 from typing import Any
 
+from ctxmode.api.session import Session
 from ctxmode.cli import _options, _transcripts
 from ctxmode.cli._output import counted, print_json, progress, say
 from ctxmode.cli._turns import spoken, thread, turn_table
-from ctxmode.session import Session
 from ctxmode.transcripts import Conversation, play
 from ctxmode.transfer import SessionLog, check_unused, read_log, write_log
 

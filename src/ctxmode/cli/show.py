@@ -8,13 +8,13 @@ import argparse
 import shlex
 from datetime import UTC, datetime
 
+from ctxmode.api.explain import Explanation
+from ctxmode.api.manager import ContextManager
+from ctxmode.api.session import Session
 from ctxmode.cli import _options, _sessions
 from ctxmode.cli._output import counted, fitted, print_json, say, table, tell
 from ctxmode.cli._turns import request_text, spoken, thread, turn_table
 from ctxmode.errors import CtxmodeError
-from ctxmode.explain import Explanation
-from ctxmode.manager import ContextManager
-from ctxmode.session import Session
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,11 +5,11 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from ctxmode.api.manager import ContextManager
 from ctxmode.clients.apis import ANTHROPIC, CHAT, RESPONSES, Api
 from ctxmode.clients.call import OPTIONS, Call
 from ctxmode.clients.sending import asend, astream, send, stream
 from ctxmode.errors import CtxmodeError
-from ctxmode.manager import ContextManager
 
 __all__ = ["wrap"]
 

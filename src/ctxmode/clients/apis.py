@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from ctxmode.api.turn import Turn
 from ctxmode.errors import CtxmodeError
 from ctxmode.formats import Outgoing, chat_tools, to_chat
 from ctxmode.formats.shapes import Json, carried, only, without
-from ctxmode.turn import Turn
 
 
 class Api(NamedTuple):

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
+from ctxmode.api.inputs import SECRET_FIELDS, Options
+from ctxmode.api.manager import ContextManager
+from ctxmode.api.session import Session
+from ctxmode.api.threads import threaded
 from ctxmode.clients.skim import Dialect, sync
 from ctxmode.errors import CtxmodeError
 from ctxmode.formats import Usage, is_overflow, read_reply, read_tools
 from ctxmode.formats.shapes import without
-from ctxmode.inputs import SECRET_FIELDS, Options
-from ctxmode.manager import ContextManager
-from ctxmode.session import Session
-from ctxmode.threads import threaded
 
 logger = logging.getLogger("ctxmode")
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from ctxmode.api.manager import ContextManager
+from ctxmode.api.threads import threaded
 from ctxmode.clients.apis import CHAT, Api, check
 from ctxmode.clients.attempt import Attempt
 from ctxmode.clients.skim import WIRE
 from ctxmode.errors import CtxmodeError
 from ctxmode.formats.shapes import Json, carried
-from ctxmode.manager import ContextManager
-from ctxmode.threads import threaded
 
 OPTIONS = ("scene", "stage", "knowledge", "note")
 _UNSET = ("Omit", "NotGiven")  # the SDKs' sentinels
@@ -43,12 +43,12 @@ class Call(Attempt):
         """Take in what is new."""
         given, system = self._given, self._given.get(self._api.system or "")
         prompt = [{"role": "system", "content": system}] if system else []
+        self._options = self._options | {"model": given.get("model") or None}
         self.take_in([*prompt, *given[self._api.history]], WIRE, given.get("tools"))
 
     def send(self) -> Any:
         """Call the SDK. With an async client, that gives something to await."""
         turn = self.turn
-        turn.model = turn.model or self._given.get("model")
         arguments = self._api.write(turn, self._given)
         if turn.model:
             arguments["model"] = turn.model

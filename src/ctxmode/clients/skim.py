@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from ctxmode import inputs
+from ctxmode.api import inputs
+from ctxmode.api.session import Session
+from ctxmode.api.turn import Turn
 from ctxmode.core import actions
 from ctxmode.core.events import Prepared
 from ctxmode.core.messages import text_of
 from ctxmode.core.step import Step
 from ctxmode.formats import read_input
-from ctxmode.session import Session
-from ctxmode.turn import Turn
 
 _WHOLE = 3  # the newest exchanges, which are always read
 
@@ -53,7 +53,7 @@ def sync(session: Session, history: Sequence[Any], dialect: Dialect, options: in
                 logged = archive.questions
                 goes_on = len(logged) > max(skimmed, 1) and logged[0] != logged[1]  # the same twice could be a window
                 if not (goes_on and logged == questions[: len(logged)]):
-                    raise actions.Unrelated(step.setup)
+                    raise actions.Unrelated
             return actions.sync(step, messages, ask)
 
         with suppress(actions.Unrelated):

@@ -99,6 +99,11 @@ def _unpinned(state: State, event: e.Unpinned) -> State:
     if pin is None:
         return state
     state = _with_pins(state, pin.thread, _others(state, pin.thread, pin.key), [pin.slot])
+    if event.cause == "demotion":  # whatever shows it goes on doing so until its thread's next fold
+        line, shared = history.demoted(pin), pin.thread == e.SESSION
+        names = state.threads if shared else [pin.thread]
+        grown = {name: replace(thread := state.thread(name), summary=(*thread.summary, line)) for name in names}
+        return replace(state, threads=state.threads | grown)
     if event.cause == "expiry":
         state = replace(state, expired=(*state.expired[-_EXPIRED:], pin))
     return _take_back(state, lambda block: pin.first in block.sources, event.cause)

@@ -10,13 +10,13 @@ from ctxmode.core.archive import passage
 from ctxmode.core.assembly import Assembly
 from ctxmode.core.events import Block, Folded, Pinned, Unpinned
 from ctxmode.core.exchange import Exchange, grouped
+from ctxmode.core.history import DEMOTED_WEIGHT
 from ctxmode.core.triggers import restorable
 from ctxmode.core.trim import SMALLEST, Trim
 from ctxmode.errors import BudgetError
 from ctxmode.understand.summary import Line, summarize, summary_limit
 
 _SECTIONS = ("constraints", "facts", "decisions", "open", "mood")
-_DEMOTED_WEIGHT = 1e6
 # Parts of the room that the prompt, tools and pins leave:
 _FULL = 0.8  # all that a fold leaves, so that the next is some way off
 _RECENT = 0.25  # earlier turns and steps, kept word for word
@@ -51,7 +51,7 @@ def fold(request: Assembly, cause: str, *, with_notes: bool) -> list[Block]:
         request.name, cause, request.mode_name, tuple(trim.kept), tuple(head), copies=copies, complete=complete
     )
 
-    summary, record = ((), ()) if complete else _summarize(request, trim, demoted, room)
+    summary, record = (_kept_pins(request), ()) if complete else _summarize(request, trim, room)
     free, attached = room - trim.tokens, []
     if with_notes:
         folded = apply(step.state, event).thread(request.name)
@@ -112,17 +112,18 @@ def _cut_down(request: Assembly, trim: Trim, room: int) -> None:
     trim.squeeze(room - min(wanted, int((_RESERVE / 3 if sliding else _RESERVE) * room)), room)
 
 
-def _summarize(
-    request: Assembly, trim: Trim, demoted: Sequence[Pinned], room: int
-) -> tuple[tuple[Line, ...], tuple[Line, ...]]:
+def _kept_pins(request: Assembly) -> tuple[Line, ...]:
+    """All that a whole history cannot stand in for: the pins that moved to the summary."""
+    return tuple(line for line in request.thread.summary if line.weight >= DEMOTED_WEIGHT)
+
+
+def _summarize(request: Assembly, trim: Trim, room: int) -> tuple[tuple[Line, ...], tuple[Line, ...]]:
     """The summary and the record of calls. Both keep their full size even while less of them can be shown."""
     thread, count, room = request.thread, request.setup.count, max(room, (request.limit - request.fixed) // 2)
     late = [(said, {"type": said.body.get("name") or said.body["tool_call_id"]}, said) for said in request.stranded]
     record = calls.record(thread.calls, [*trim.calls, *late], int(_CALLS * room), count, request.labels)
     previous = [line for line in thread.summary if line.seq not in trim.kept or line.section == "constraints"]
-    for pin in demoted:
-        text = " ".join(pin.text.split())
-        previous.append(Line("constraints", text, count(text), pin.source or 0, _DEMOTED_WEIGHT))
+    previous = [line if line.tokens else replace(line, tokens=count(line.text)) for line in previous]
     evicted = sorted(passage(said) for said in trim.evicted if said.role in ("user", "assistant"))
     limit = max(summary_limit(room) - sum(line.tokens for line in record), summary_limit(room) // 3)
     pinned = [pin.text for pin in request.pins]
@@ -142,7 +143,7 @@ def _history_sections(
         section = blocks.section("draft", [request.labels["draft"], blocks.bullet(draft.text)], request.setup.count)
         if section.tokens <= room - sum(line.tokens for line in record):
             sections.append(section)
-            summary = sorted(summary, key=lambda line: line.seq <= draft.upto and line.weight < _DEMOTED_WEIGHT)
+            summary = sorted(summary, key=lambda line: line.seq <= draft.upto and line.weight < DEMOTED_WEIGHT)
             spare = summary_limit(request.limit - request.fixed) - section.tokens
             summary = _first(summary, max(spare, sum(line.tokens + 1 for line in summary if line.seq > draft.upto)))
     room -= blocks.total(sections)

@@ -5,12 +5,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ctxmode.core.events import Block, Drafted, Folded, Prepared, Rebuilt, Said
+from ctxmode.core.events import Block, Drafted, Folded, Pinned, Prepared, Rebuilt, Said
 from ctxmode.core.exchange import Exchange, grouped
 from ctxmode.core.state import Change, Correction, Thread
+from ctxmode.understand.summary import Line
 
 _NO_QUESTION = {"role": "user", "content": ""}  # opens an exchange in which the user did not speak first
 _DRAFTS = 32
+DEMOTED_WEIGHT = 1e6
 
 
 def supersedes(said: Said, earlier: Said) -> bool:
@@ -109,6 +111,11 @@ def drafted(thread: Thread, draft: Drafted) -> Thread:
     drafts = (*(thread.drafts[:-1] if draft.generation > 1 else thread.drafts[-_DRAFTS:]), draft)
     undrafted = sum(said.tokens for said in thread.messages() if said.seq > draft.upto)
     return replace(thread, drafts=drafts, undrafted=undrafted)
+
+
+def demoted(pin: Pinned) -> Line:
+    """A pin that outgrew its share, as a line of the summary. The next fold counts its tokens."""
+    return Line("constraints", " ".join(pin.text.split()), 0, pin.source or 0, DEMOTED_WEIGHT)
 
 
 def gave(thread: Thread, exchange: Exchange) -> Thread:

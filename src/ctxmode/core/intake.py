@@ -104,12 +104,16 @@ def _file(step: Step, text: str, scene: str | None) -> Filing:
         return Filing(joined(name, instance), _NAMED)
     if state.hold and split(state.hold)[0] in setup.scenes:
         return Filing(state.hold, "the scene is on hold")
-    active = state.active if state.active and split(state.active)[0] in setup.scenes else None
+    active = state.active
+    if active and split(active)[0] not in setup.scenes:
+        heir = _heir(step, active)
+        active = heir and joined(heir, split(active)[1] if setup.scenes[heir].instance else None)
     if not setup.cards:
         return Filing(active or MAIN, "there is only one scene")
-    last = state.thread(active).exchanges[-1:] if active else ()
-    if active and last and last[0].rounds and not last[0].answered and state.recent[-1].seq == last[0].seq:
-        return Filing(active, "a tool round is open")
+    if active and state.recent:
+        for last in state.thread(active).exchanges[-1:]:
+            if last.rounds and not last.answered and last.seq == state.recent[-1].seq:
+                return Filing(active, "a tool round is open")
     return _route(step, text, active)
 
 
@@ -120,20 +124,22 @@ def _orphans(step: Step, filing: Filing) -> tuple[str, ...]:
     """
     state, setup = step.state, step.setup
     scene, instance = split(filing.thread)
-    heirs = []
-    for old_scene, old_instance in _opened(state):
-        if old_scene in setup.scenes:
+    taken = []
+    for name in (joined(*each) for each in _opened(state) if each[0] not in setup.scenes):
+        secret = state.thread(name).frame.private and not setup.scenes[scene].private
+        if secret or name in state.thread(filing.thread).frame.inherits:
             continue
-        old = state.thread(name := joined(old_scene, old_instance))
-        if (old.frame.private and not setup.scenes[scene].private) or name in state.thread(
-            filing.thread
-        ).frame.inherits:
-            continue
-        route = setup.router.route(" ".join(text_of(x.messages[0].body)[:200] for x in old.exchanges[:4]), (), None, ())
-        routed_here = route.scene == scene and route.confidence >= _UNSURE and old_instance in (None, instance)
+        routed_here = _heir(step, name) == scene and split(name)[1] in (None, instance)
         if routed_here or (name == state.active and filing.reason != _NAMED):
-            heirs.append(name)
-    return tuple(heirs)
+            taken.append(name)
+    return tuple(taken)
+
+
+def _heir(step: Step, orphan: str) -> str | None:
+    """The scene to which a removed scene's questions would now be routed, if that is clear."""
+    texts = (text_of(exchange.messages[0].body)[:200] for exchange in step.state.thread(orphan).exchanges[:4])
+    route = step.setup.router.route(" ".join(texts), (), None, ())
+    return route.scene if route.confidence >= _UNSURE else None
 
 
 def _opened(state: State) -> list[tuple[str, str | None]]:

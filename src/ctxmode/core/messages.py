@@ -21,6 +21,7 @@ REPLY_FRAMING = 3
 _ROLES = ("user", "assistant", "tool", *INSTRUCTING)
 _CALL_FRAMING = 4
 _OUR_TAGS = re.compile(r"<(?=\s{0,8}/?\s{0,8}(?:memory|note)\b)", re.IGNORECASE)
+_SURELY_SMALL = limits.MESSAGE_BYTES // 8  # characters
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MEDIA = {"image_url", "image", "input_image", "input_audio", "file", "input_file"}
 _OPAQUE = {"data", "signature", "thought_signature", "encrypted_content", "file_data", "result"}
@@ -71,8 +72,10 @@ def _too_deep(value: Any) -> bool:
 
 def checked(given: Message) -> Message:
     """A private copy of a chat message, or an error that says what is wrong with it."""
-    if len(given) == 2 and given.get("role") in ("user", "assistant") and _is_plain(given.get("content")):
-        return dict(given)
+    text = given.get("content")
+    plain = type(text) is str and len(text) < _SURELY_SMALL and (text.isascii() or not _SURROGATE.search(text))
+    if plain and len(given) == 2 and given.get("role") in ("user", "assistant", "system"):
+        return given.copy()
     message: Message = copied(given, "a message")
     role, content = message.get("role"), message.get("content")
     if role not in _ROLES:
@@ -95,12 +98,6 @@ def checked(given: Message) -> Message:
         _check_calls(role, message["tool_calls"])
     time_of(message)
     return message
-
-
-def _is_plain(text: object) -> bool:
-    if type(text) is not str or len(text) > limits.MESSAGE_BYTES // 8:
-        return False
-    return text.isascii() or not _SURROGATE.search(text)
 
 
 def _check_calls(role: str, calls: object) -> None:

@@ -23,9 +23,10 @@ def render(thread: Thread, *, closed: bool = True) -> Request:
     messages: list[Message] = [{"role": frame.role, "content": system}] if system else []
     start = len(messages)
     for exchange in thread.exchanges:
-        first, *rest = map(dict.copy, exchange.sent) if exchange.flat else deep_copy(exchange.sent)
-        append(messages, first)
-        messages += rest
+        sent = map(dict.copy, exchange.sent) if exchange.flat else iter(deep_copy(exchange.sent))
+        if messages and messages[-1]["role"] == "user":  # the question before has no reply
+            append(messages, next(sent))
+        messages += sent
         if exchange.seq < thread.rewritten:
             later = sum(1 + len(results) for reply, results in exchange.rounds if reply.seq > thread.rewritten)
             rewritten = len(messages) - later

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from ctxmode.api.manager import ContextManager
 from ctxmode.core.frame import tool_tokens
 from ctxmode.core.messages import INSTRUCTING, REPLY_FRAMING, Message, sendable
 from ctxmode.core.setup import Setup
 from ctxmode.core.state import State
 from ctxmode.errors import CtxmodeError
-from ctxmode.manager import ContextManager
 from ctxmode.transcripts import Conversation, Probe, play
 from ctxmode.understand.routing import MAIN
 

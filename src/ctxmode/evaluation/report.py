@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ctxmode.api.manager import ContextManager
 from ctxmode.core.messages import text_of
 from ctxmode.core.setup import Setup
 from ctxmode.evaluation.billing import Bill
 from ctxmode.evaluation.contenders import Managed, Request, Window
 from ctxmode.evaluation.scoring import Key
 from ctxmode.jsonfile import Node
-from ctxmode.manager import ContextManager
 from ctxmode.transcripts import Conversation
 
 MEASURES = {

@@ -164,7 +164,7 @@ def _only_text(message: Json) -> Json | None:
         return None
     if "span" in entry or "call" in entry:
         return None
-    return entry | {"role": "assistant", "content": [without(part, "span") | {"text": text}]}
+    return {**entry, "role": "assistant", "content": [without(part, "span") | {"text": text}]}
 
 
 def _replayed(message: Json, results: dict[str, Json], takes_reasoning: bool) -> list[Json]:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from aiohttp import web
 
+from ctxmode.api.turn import Turn
 from ctxmode.clients import apis
 from ctxmode.formats.shapes import Json
-from ctxmode.turn import Turn
 
 _KINDS = {401: "authentication_error", 403: "permission_error", 404: "not_found_error", 413: "request_too_large"}
 

@@ -9,14 +9,14 @@ from urllib.parse import quote
 import msgspec
 from aiohttp import web
 
+from ctxmode.api.manager import ContextManager
+from ctxmode.api.turn import Turn
 from ctxmode.core.messages import checked, text_of
 from ctxmode.errors import CtxmodeError
 from ctxmode.formats import read_input, read_reply
 from ctxmode.formats.shapes import Json
 from ctxmode.gateway.apis import Api, Refusal
 from ctxmode.gateway.upstream import Answer, data_of, objects
-from ctxmode.manager import ContextManager
-from ctxmode.turn import Turn
 
 logger = logging.getLogger("ctxmode.gateway")
 

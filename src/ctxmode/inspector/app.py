@@ -10,6 +10,7 @@ import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
+from ctxmode.api.versions import Versions
 from ctxmode.errors import CtxmodeError, StoreError
 from ctxmode.gateway.access import Access, is_loopback
 from ctxmode.gateway.apis import Refusal
@@ -19,7 +20,6 @@ from ctxmode.inspector.history import Entry, History
 from ctxmode.inspector.trace import Trace
 from ctxmode.outcomes import report
 from ctxmode.stores import Store
-from ctxmode.versions import Versions
 
 Query = Mapping[str, str]
 logger = logging.getLogger("ctxmode.inspector")

@@ -7,11 +7,11 @@ from itertools import islice
 from typing import TypeVar
 from urllib.parse import unquote
 
-from ctxmode import codec
 from ctxmode.errors import CtxmodeError
 from ctxmode.inspector.history import History
 from ctxmode.inspector.views import PAGE, Data
-from ctxmode.namespaces import session_prefix
+from ctxmode.persistence import codec
+from ctxmode.persistence.namespaces import session_prefix
 from ctxmode.stores import Conflict, Listing, Store, Version
 
 Result = TypeVar("Result")

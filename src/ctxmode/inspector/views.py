@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ctxmode.api.turn import Turn
 from ctxmode.core import view
 from ctxmode.core.apply import apply
 from ctxmode.core.events import Folded, Prepared, Said
@@ -14,7 +15,6 @@ from ctxmode.core.state import State, Thread
 from ctxmode.inspector.contents import ROLES, Piece, normal, pieces, shared_prefix, wording
 from ctxmode.inspector.history import Entry, History
 from ctxmode.inspector.ledger import Life
-from ctxmode.turn import Turn
 
 Data = dict[str, Any]
 

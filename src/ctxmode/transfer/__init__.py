@@ -5,9 +5,9 @@ from os import PathLike
 
 import msgspec
 
+from ctxmode.api.manager import ContextManager
+from ctxmode.api.session import Session
 from ctxmode.jsonfile import read_nodes
-from ctxmode.manager import ContextManager
-from ctxmode.session import Session
 from ctxmode.transcripts import Conversation, conversations_in
 from ctxmode.transfer import cards, native
 from ctxmode.transfer.cards import Cards

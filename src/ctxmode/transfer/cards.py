@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from ctxmode.api.manager import ContextManager
 from ctxmode.core import actions
 from ctxmode.core.messages import Message, time_of
 from ctxmode.core.prepare import extend
@@ -19,7 +20,6 @@ from ctxmode.core.state import State, split
 from ctxmode.core.step import Ask
 from ctxmode.errors import CtxmodeError
 from ctxmode.jsonfile import Node
-from ctxmode.manager import ContextManager
 from ctxmode.transcripts import read_entry, shaped, stem
 from ctxmode.transfer.logs import SessionLog, first_step
 

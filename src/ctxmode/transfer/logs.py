@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ctxmode import codec
+from ctxmode.api.manager import ContextManager
+from ctxmode.api.session import Session
 from ctxmode.core.events import AnyEvent, Prepared
 from ctxmode.core.log import Log
 from ctxmode.core.prepare import extend
@@ -15,8 +16,7 @@ from ctxmode.core.setup import Setup
 from ctxmode.core.state import State
 from ctxmode.core.step import Ask, Step
 from ctxmode.errors import CtxmodeError, StoreError
-from ctxmode.manager import ContextManager
-from ctxmode.session import Session
+from ctxmode.persistence import codec
 from ctxmode.stores import Conflict, Snapshot, Version
 from ctxmode.transcripts import Conversation
 

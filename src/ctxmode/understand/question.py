@@ -72,6 +72,7 @@ class Question(NamedTuple):
     alone: bool  # the message is a question and little more
     own: bool  # the user speaks of themselves
     points: bool  # it may be about what was just said
+    past: bool  # it speaks of the past in so many words
 
 
 def need(text: str) -> float:
@@ -95,7 +96,8 @@ def read(text: str, *, whole: bool = False) -> Question:
     if wants_code:
         wanted = {word: weight for word, weight in wanted.items() if word not in _WEAK} or wanted
     opening, own, points = (bool(cue.search(asked)) for cue in (_OPENING, _SELF, _POINTS))
-    return Question(wanted, names, when, opening, wants_code, wants_value, alone, own, points)
+    past = any(cue.search(asked) for cue in (_REFERS, _RECOLLECTS, _PAST))
+    return Question(wanted, names, when, opening, wants_code, wants_value, alone, own, points, past)
 
 
 def _ends(text: str) -> str:

@@ -19,6 +19,7 @@ __all__ = ["Index", "need"]
 
 _FRAMING = 4  # tokens that the speaker and the date add to a passage
 _GENEROUS, _BRIEF = 3_200, 240  # tokens: for a question about the past, and for one value or a passing reference
+_MODERATE = 1_200  # for a question that only may be about the past
 _LONGEST = 400  # tokens; of a longer message only an excerpt comes back
 _FEW = 3  # passages in a brief recall
 _DEPTH = 200  # messages read for a common word or a date
@@ -81,8 +82,9 @@ class Index:
         if not matches or not (sure or self._answers(question, max(matches.values()))):
             return []
         ranked = self._ranked(self._spread(matches, end), about, text)
+        most = _GENEROUS if about or question.past else _MODERATE
         if question.alone and (about or not question.wants_value) and (sure or level == LIKELY):
-            chosen, room = [at for score, at in ranked if score >= _FAINT * ranked[0][0]], min(room, _GENEROUS)
+            chosen, room = [at for score, at in ranked if score >= _FAINT * ranked[0][0]], min(room, most)
         else:
             chosen, room = self._few(question, ranked, matches, end), min(room, _BRIEF)
         found, longest = [], min(_LONGEST, room // min(len(chosen) or 1, _FEW) - _FRAMING)

@@ -16,7 +16,7 @@ from ctxmode.understand.lexicon import CODE, CORRECTION, chatter, news, words
 from ctxmode.understand.passage import Passage
 
 _SHARE = 0.7  # of the room
-_MOST = 4_000  # tokens
+_MOST, _GROWTH = 2_000, 16  # tokens, and one more for each 16 of room: a long summary makes folds frequent and slow
 _HALF_LIFE = 20_000  # folded tokens after which a line's weight has halved
 _DEMOTED = 1e5  # the engine gives a pin that lost its place more than this
 _REPEATED = 0.1  # what a word is still worth once a later line has it
@@ -50,7 +50,7 @@ class _Content(NamedTuple):
 
 def summary_limit(room: int) -> int:
     """The most that a summary may take, when ``room`` tokens are free for it and the kept turns."""
-    return max(0, min(int(_SHARE * room), _MOST))
+    return max(0, min(int(_SHARE * room), _MOST + room // _GROWTH))
 
 
 def summarize(
@@ -135,7 +135,7 @@ def _faded(weight: float, fading: float) -> float:
     return max(round(weight * fading, 3), REFERENCE / 10 if weight >= REFERENCE / 10 else 1e-3)  # digits take disk
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=4096)
 def _content(text: str) -> _Content:
     said, names = news(text), set(news(" ".join(_NAME.findall(text))))
     numbers = frozenset(word for word in said if not word.isalpha())

@@ -14,10 +14,10 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from ctxmode.adapters.common import function_tool, manager, no_such_model, outgoing, usage
 from ctxmode.adapters.langchain.messages import DIALECT, read_reply, write
+from ctxmode.api.inputs import Options
+from ctxmode.api.manager import ContextManager
+from ctxmode.api.threads import threaded
 from ctxmode.clients.attempt import Attempt
-from ctxmode.inputs import Options
-from ctxmode.manager import ContextManager
-from ctxmode.threads import threaded
 
 Result = TypeVar("Result", AIMessage, ModelResponse[Any])
 

@@ -14,10 +14,10 @@ from pydantic_ai.models.wrapper import WrapperModel
 
 from ctxmode.adapters.common import function_tool, manager, no_such_model, outgoing, usage
 from ctxmode.adapters.pydantic_ai.messages import DIALECT, attributed, read_reply, write
+from ctxmode.api.inputs import Options
+from ctxmode.api.manager import ContextManager
 from ctxmode.clients.attempt import Attempt
 from ctxmode.formats.shapes import Json
-from ctxmode.inputs import Options
-from ctxmode.manager import ContextManager
 
 
 class ManagedContext(AbstractCapability[Any]):

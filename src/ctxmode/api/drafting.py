@@ -29,8 +29,8 @@ from ctxmode.models.transcript import Transcript
 from ctxmode.models.workers import Workers
 
 if TYPE_CHECKING:
-    from ctxmode.session import Session
-    from ctxmode.turn import Activity
+    from ctxmode.api.session import Session
+    from ctxmode.api.turn import Activity
 
 Result = TypeVar("Result")
 logger = logging.getLogger("ctxmode")
@@ -71,9 +71,9 @@ class Drafter:
         turn, usage = activity.turn, activity.usage
         if (session := turn.session) is None:
             return
-        name, setup = turn._prepared.thread, session.manager.setup_for(session.key, turn._state)
+        name, setup = turn.thread, session.manager.setup_for(session.key, activity.state)
         more = (usage.output or 0) if usage else 0
-        due = planning.is_due(setup, name, turn._thread, self.summarizer, idle=False, more=more)
+        due = planning.is_due(setup, name, activity.state.thread(name), self.summarizer, idle=False, more=more)
         self._later(session, name, 0.0 if due else self.summarizer.idle, idle=not due)
 
     def wait(self, timeout: float | None = None, *, idle: bool = False) -> bool:

@@ -7,25 +7,25 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, Unpack
 
-from ctxmode.config import make_setup, read_toml, with_scene
+from ctxmode.api.config import make_setup, read_toml, with_scene
+from ctxmode.api.following import Follower
+from ctxmode.api.inputs import Options, read_request
+from ctxmode.api.session import Session
+from ctxmode.api.threads import threaded
+from ctxmode.api.turn import Activity, DetachedTurn, Turn
+from ctxmode.api.versions import Versions
 from ctxmode.core.limits import check_name
 from ctxmode.core.replay import Replayer
 from ctxmode.core.settings import Scene
 from ctxmode.core.setup import Setup
 from ctxmode.core.state import State
 from ctxmode.errors import CtxmodeError
-from ctxmode.following import Follower
-from ctxmode.inputs import Options, read_request
-from ctxmode.journal import Journal
-from ctxmode.namespaces import listings, session_prefix, tenant_listings
-from ctxmode.session import Session
+from ctxmode.persistence.journal import Journal
+from ctxmode.persistence.namespaces import listings, session_prefix, tenant_listings
 from ctxmode.stores import Store, open_store
-from ctxmode.threads import threaded
-from ctxmode.turn import Activity, DetachedTurn, Turn
-from ctxmode.versions import Versions
 
 if TYPE_CHECKING:
-    from ctxmode.drafting import Drafter
+    from ctxmode.api.drafting import Drafter
 
 _PAGE = 1000
 
@@ -186,6 +186,6 @@ class ContextManager:
 
 
 def _drafter(summarizer: Any) -> "Drafter":
-    from ctxmode.drafting import Drafter
+    from ctxmode.api.drafting import Drafter
 
     return Drafter(summarizer)

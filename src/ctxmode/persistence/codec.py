@@ -40,7 +40,7 @@ def encode(event: AnyEvent) -> bytes:
     while values[-1] == defaults[len(values) - 1]:
         values.pop()
     record = _encode((event.__struct_config__.tag, seq, at, *values))
-    return zlib.compress(record) if len(record) > _LONG and not isinstance(event, Said) else record
+    return zlib.compress(record, 4) if len(record) > _LONG and not isinstance(event, Said) else record
 
 
 def decode(record: bytes, seq: int) -> AnyEvent:

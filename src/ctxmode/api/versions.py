@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 import msgspec
 
-from ctxmode.config import make_setup
+from ctxmode.api.config import make_setup
 from ctxmode.core.messages import copied
 from ctxmode.core.replay import Replayer
 from ctxmode.core.step import Ask

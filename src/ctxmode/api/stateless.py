@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from ctxmode import formats, inputs
-from ctxmode.config import make_setup
+from ctxmode import formats
+from ctxmode.api import inputs
+from ctxmode.api.config import make_setup
 from ctxmode.core.exchange import portable
 from ctxmode.core.frame import tool_tokens
 from ctxmode.core.messages import REPLY_FRAMING, Message, tokens_of

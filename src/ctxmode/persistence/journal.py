@@ -10,13 +10,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from ctxmode import codec
 from ctxmode.core.events import AnyEvent, Said
 from ctxmode.core.log import Log
 from ctxmode.core.setup import Setup
 from ctxmode.core.state import State
 from ctxmode.core.step import Step
 from ctxmode.errors import CtxmodeError, StoreError
+from ctxmode.persistence import codec
 from ctxmode.stores import Conflict, Snapshot, Store, Stored, Version
 
 Result = TypeVar("Result")

@@ -72,12 +72,12 @@ def read_messages(value: object) -> list[Message]:
 
 def split_system(messages: list[Message], ask: Ask) -> tuple[list[Message], Ask]:
     """Take the system and developer messages out of a list. They are its prompt, unless ``system`` was passed."""
-    prompts = [checked(message) for message in messages if message.get("role") in INSTRUCTING]
+    prompts = [message for message in messages if message["role"] in INSTRUCTING]
     if not prompts:
         return messages, ask
     if ask.system is None:
         ask = ask._replace(system="\n\n".join(map(text_of, prompts)), role=prompts[0]["role"])
-    return [message for message in messages if message.get("role") not in INSTRUCTING], ask
+    return [message for message in messages if message["role"] not in INSTRUCTING], ask
 
 
 def read_request(value: object, options: Options) -> tuple[list[Message], Ask]:

@@ -8,7 +8,10 @@ from concurrent.futures import Executor
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
-from ctxmode import inputs
+from ctxmode.api import inputs
+from ctxmode.api.inputs import Options
+from ctxmode.api.threads import threaded
+from ctxmode.api.turn import DetachedTurn, Turn
 from ctxmode.core import actions, pins, view
 from ctxmode.core.events import Prepared
 from ctxmode.core.limits import check_name
@@ -18,14 +21,11 @@ from ctxmode.core.request import deep_copy
 from ctxmode.core.settings import Knowledge
 from ctxmode.core.step import Step
 from ctxmode.errors import CtxmodeError, StoreError
-from ctxmode.inputs import Options
-from ctxmode.journal import Head
+from ctxmode.persistence.journal import Head
 from ctxmode.stores import Claimed
-from ctxmode.threads import threaded
-from ctxmode.turn import Activity, DetachedTurn, Turn
 
 if TYPE_CHECKING:
-    from ctxmode.manager import ContextManager
+    from ctxmode.api.manager import ContextManager
 
 Result = TypeVar("Result")
 
@@ -237,7 +237,7 @@ class Session:
                 return Turn(step.state if step.events else step.log.state_at(prepared.seq + 1), prepared, self, epoch)
 
             turn = self.change(again, durable=False)
-        turn.announce(Activity("prepare", turn, started))
+        turn.announce("prepare", started)
         return turn
 
     def _earlier(self, step: Step, epoch: str, id: str) -> Turn | None:

@@ -5,12 +5,12 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from ctxmode.config import make_setup, with_scene
+from ctxmode.api.config import make_setup, with_scene
+from ctxmode.api.versions import NOTHING_PUSHED, Versions
 from ctxmode.core.settings import Scene
 from ctxmode.core.setup import Setup
 from ctxmode.core.state import State
 from ctxmode.errors import CtxmodeError
-from ctxmode.versions import NOTHING_PUSHED, Versions
 
 logger = logging.getLogger("ctxmode")
 _POLL = 1.0  # seconds

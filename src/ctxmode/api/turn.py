@@ -8,7 +8,10 @@ from collections.abc import AsyncIterable, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from ctxmode import formats, inputs
+from ctxmode import formats
+from ctxmode.api import inputs
+from ctxmode.api.explain import Explanation
+from ctxmode.api.threads import threaded
 from ctxmode.core import actions, view
 from ctxmode.core.events import Prepared, Usage
 from ctxmode.core.lazy import lazy
@@ -20,11 +23,9 @@ from ctxmode.core.setup import Setup
 from ctxmode.core.state import State, split
 from ctxmode.core.step import Ask, Step
 from ctxmode.errors import CtxmodeError
-from ctxmode.explain import Explanation
-from ctxmode.threads import threaded
 
 if TYPE_CHECKING:
-    from ctxmode.session import Session
+    from ctxmode.api.session import Session
 
 logger = logging.getLogger("ctxmode")
 _SHRINK = 0.6  # of a request that overflowed
@@ -36,6 +37,7 @@ class Activity(NamedTuple):
     operation: Literal["prepare", "record"]
     turn: Turn
     started: int  # epoch nanoseconds
+    state: State  # just after the turn was prepared
     usage: Usage | None = None
 
 
@@ -46,6 +48,7 @@ class Turn:
         self.session, self._state, self._prepared, self._epoch = session, state, prepared, epoch
         self._thread = thread = state.thread(prepared.thread)
         self.id: str = prepared.id or f"{epoch or 'unstored'}-{prepared.seq}"
+        self.thread = prepared.thread  # the scene with its instance, as ``scene=`` takes it
         self.scene, self.instance = split(prepared.thread)
         self.mode, self.model, self.confidence = prepared.mode, thread.frame.model, prepared.confidence
         self.tokens = view.used(thread, prepared.tokens)
@@ -57,20 +60,24 @@ class Turn:
     @lazy
     def messages(self) -> list[Message]:
         """Plain OpenAI chat messages. They are yours: changing them changes nothing stored."""
-        return formats.to_chat(self._outgoing([]))
+        return formats.to_chat(self.outgoing())
 
     @lazy
     def tools(self) -> list[Message]:
         """The tool schemas that were counted, in OpenAI chat form."""
         return formats.chat_tools(deep_copy(list(self._thread.frame.tools)))
 
+    def chat(self) -> dict[str, Any]:
+        """``messages``, and ``tools`` if there are any, as keyword arguments for a Chat Completions API."""
+        return {"messages": self.messages} | ({"tools": self.tools} if self.tools else {})
+
     def anthropic(self) -> dict[str, Any]:
         """``system``, ``messages`` and ``tools`` as keyword arguments for Anthropic's Messages API."""
-        return formats.to_anthropic(self._outgoing(self._thread.frame.tools))
+        return formats.to_anthropic(self.outgoing(self._thread.frame.tools))
 
     def responses(self) -> dict[str, Any]:
         """The request as keyword arguments for OpenAI's Responses API."""
-        return formats.to_responses(self._outgoing(self._thread.frame.tools))
+        return formats.to_responses(self.outgoing(self._thread.frame.tools))
 
     @lazy
     def details(self) -> dict[str, Any]:
@@ -79,7 +86,7 @@ class Turn:
 
     def explain(self) -> Explanation:
         """What the model sees and why: a text to print, whose ``data`` has the same as a dict."""
-        return Explanation.of(self.details, self._outgoing([]).messages)
+        return Explanation.of(self.details, self.outgoing().messages)
 
     @property
     def reply(self) -> Message | None:
@@ -108,11 +115,11 @@ class Turn:
             return actions.reply(step, self._prepared, message, used, partial)
 
         if session.change(decide):
-            self.announce(Activity("record", self, started, used))
+            self.announce("record", started, used)
 
     def resume(self, results: Any, *, id: str | None = None) -> Turn:
         """The next step of a tool loop, in the same scene with the same prompt and tools."""
-        messages, ask = inputs.read_request(results, {"scene": self._prepared.thread, "id": id})
+        messages, ask = inputs.read_request(results, {"scene": self.thread, "id": id})
         ask = ask._replace(like=self._thread.frame, stage=self._prepared.stage)
 
         def decide(step: Step, epoch: str) -> Prepared:
@@ -126,15 +133,15 @@ class Turn:
 
         def decide(step: Step, epoch: str) -> Prepared:
             self._check_alive(epoch)
-            if step.state.thread(self._prepared.thread).turn != self._prepared:
+            if step.state.thread(self.thread).turn != self._prepared:
                 raise CtxmodeError("The scene has gone on since this turn, so it cannot shrink. Use the newest turn.")
-            return actions.again(step, self._prepared.thread, Ask(ceiling=int(_SHRINK * self._prepared.tokens)))
+            return actions.again(step, self.thread, Ask(ceiling=int(_SHRINK * self._prepared.tokens)))
 
         return self._session().take_turn(decide, None)
 
     def recall(self, arguments: str | Mapping[str, object]) -> str:
         """Run a call to ``RECALL_TOOL`` in this turn's scene, and return its result."""
-        return self._session().look(lambda step, _: look_up(step, self._prepared.thread, arguments))
+        return self._session().look(lambda step, _: look_up(step, self.thread, arguments))
 
     async def arecord(self, reply: Any, *, usage: Any = None, partial: bool = False) -> None:
         """The async twin of ``record``. It also takes an async stream."""
@@ -148,9 +155,9 @@ class Turn:
     def executor(self) -> Executor | None:
         return self.session.executor if self.session else None
 
-    def announce(self, activity: Activity) -> None:
+    def announce(self, operation: Literal["prepare", "record"], started: int, usage: Usage | None = None) -> None:
         """Tell the log and the manager's listeners. What was committed stands, whatever a listener raises."""
-        if activity.operation == "prepare":
+        if operation == "prepare":
             change = self._thread.reported
             if change and logger.isEnabledFor(logging.INFO):
                 logger.info("%r: %s (%s)", self, "fold" if change.fold else "rebuild", change.cause)
@@ -158,11 +165,12 @@ class Turn:
                 logger.debug("%r", self)
         for listener in self._session().manager.listeners:
             try:
-                listener(activity)
+                listener(Activity(operation, self, started, self._state, usage))
             except Exception:
                 logger.exception("A listener failed.")
 
-    def _outgoing(self, tools: Sequence[Message]) -> formats.Outgoing:
+    def outgoing(self, tools: Sequence[Message] = ()) -> formats.Outgoing:
+        """The request before it is put into any wire format, for adapters."""
         messages, rewritten = render(self._thread)
         return formats.Outgoing(messages, deep_copy(list(tools)) if tools else [], rewritten, self.model)
 
