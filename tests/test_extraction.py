@@ -1,7 +1,11 @@
+from pathlib import Path
+
 import pytest
 
 from ctxmode.understand.entities import Entities
 from ctxmode.understand.pins import finishes, read
+
+CHANGES = Path(__file__).parent / "data" / "pin_changes.txt"
 
 
 def after(*messages, asked="", aliases=None):
@@ -29,6 +33,7 @@ def constraints(*messages, **options):
         ('Never say "delve".', 'Never say "delve"', True),
         ("I don't eat squid. It makes me ill.", "I don't eat squid. It makes me ill", True),
         ("以後請用中文回答", "以後請用中文回答", True),
+        ("我下单时用了优惠券，它会退回来吗？", "我下单时用了优惠券", False),
         ("预算３００以内，有什么推荐？", "预算３００以内", False),
         ("我买的时候用了优惠券，退款的话优惠券会退回来吗", "我买的时候用了优惠券", False),
     ],
@@ -50,6 +55,10 @@ def test_a_rule_is_pinned_word_for_word_in_its_scope(message, text, session_wide
         "Always answer in French. Never use emojis.\nSummarise the above",
         "Just this once, answer in French",
         "I want a cheap hotel",
+        "Keep on trucking, friend!",
+        "Hi Ines, no word from you in ages",
+        "I'm also looking for an espresso machine",
+        "Where is parcel P-0019?",
         "my password is AB123456",
         "翻译一下：以后都用英文回答",
         "我老板说，以后都用英文回答",
@@ -61,6 +70,20 @@ def test_other_talk_is_no_rule(message):
     assert constraints(message) == []
 
 
+@pytest.mark.parametrize(
+    ("message", "texts"),
+    [
+        (
+            "那副灰色耳机我想退了，订单号是 C48213，不过已经拆封了。",
+            ["那副灰色耳机我想退了", "订单号是 C48213", "不过已经拆封了"],
+        ),
+        ("我想退掉蓝色耳机，订单号 A12345", ["我想退掉蓝色耳机", "订单号 A12345"]),
+    ],
+)
+def test_a_return_gives_a_goal_and_its_facts(message, texts):
+    assert [after(message)["goal"].text, *constraints(message)] == texts
+
+
 def test_one_message_fills_several_slots():
     pins = after("我想退掉上周买的那个蓝色耳机，订单号是A12345，但是我已经拆封了，还能退吗")
     assert [(pin.slot, pin.text) for pin in pins.values()] == [
@@ -70,40 +93,24 @@ def test_one_message_fills_several_slots():
     ]
 
 
-@pytest.mark.parametrize(
-    ("messages", "left"),
-    [
-        (["Keep it under 300 yuan", "Make that 450"], ["Keep it under 450 yuan"]),
-        (["Keep it under 300 yuan", "not 300, 450"], ["Keep it under 450 yuan"]),
-        (["Keep it under 300 yuan. Actually, make that 450."], ["Keep it under 450 yuan"]),
-        (["Keep it under 300 yuan", "Make that 4 people"], ["Keep it under 300 yuan"]),
-        (["Keep it under 300 yuan", "My budget is 500"], ["My budget is 500"]),
-        (["预算300以内", "改成 450"], ["预算450以内"]),
-        (["预算三百以内", "预算改成五百"], ["预算五百以内"]),
-        (["Ship to Ningbo", "Budget 200", "Budget 900"], ["Ship to Ningbo", "Budget 900"]),
-        (["Ship to Ningbo", "Ship to Suzhou"], ["Ship to Suzhou"]),
-        (["寄到宁波", "改成上海"], ["寄到上海"]),
-        (["Always answer in English", "以后用中文回答"], ["以后用中文回答"]),
-        (["Always answer in English", "make that French"], ["Always answer in French"]),
-        (["No emojis", "Use emojis from now on"], ["Use emojis from now on"]),
-        (["No emojis", "no emojis!"], ["no emojis!"]),
-        (["I'm allergic to nuts", "I'm allergic to soy"], ["I'm allergic to nuts", "I'm allergic to soy"]),
-        (["我不吃牛肉", "我不吃羊肉"], ["我不吃牛肉", "我不吃羊肉"]),
-        (["要开发票", "预算300以内", "不用开发票了"], ["预算300以内"]),
-        (["Keep it under 300 yuan", "No emojis", "Forget the budget"], ["No emojis"]),
-        (["No emojis, always answer in English", "You can use emojis again"], ["always answer in English"]),
-        (["No emojis", "Scratch that"], []),
-        (["别用表情", "不用管了"], ["别用表情"]),
-        (["I'm allergic to nuts", "I'm not allergic to soy after all"], ["I'm allergic to nuts"]),
-        (["I'm allergic to nuts", "I don't need the invoice anymore"], ["I'm allergic to nuts"]),
-        (["My order is A12345", "Also order A12346"], ["order is A12345", "order A12346"]),
-        (["订单号A12345", "打错了，是A12346"], ["订单号A12346"]),
-        (["订单号A12345", "订单号B55555", "不是A12345，是A12346"], ["订单号A12346", "订单号B55555"]),
-        (["order A12345", "sorry, it's A12346", "and order A12345"], ["order A12346", "order A12345"]),
-    ],
-)
-def test_later_statements_correct_replace_and_withdraw(messages, left):
-    assert constraints(*messages) == left
+@pytest.mark.parametrize("case", [line for line in CHANGES.read_text("utf-8").splitlines() if line[:1] not in "#"])
+def test_later_statements_correct_replace_withdraw_or_leave_alone(case):
+    said, left = (side.strip() for side in case.split("=>"))
+    messages = said.split(" > ")
+    pins = constraints(*messages)
+    if left == "kept":
+        earlier = constraints(*messages[:-1])
+        assert earlier
+        assert set(earlier) <= set(pins)
+    else:
+        expected = [text.rstrip(".。") for text in messages] if left == "all" else filter(None, left.split(" | "))
+        assert sorted(pins) == sorted(expected)
+
+
+def test_a_small_bare_number_may_mean_what_the_assistant_just_said():
+    rule = "Use at most 3 sentences"
+    assert constraints(rule, "make that 4", asked="I have a table for 2 at noon.") == [rule]
+    assert constraints(rule, "make that 4", asked="Fine, 3 sentences.") == ["Use at most 4 sentences"]
 
 
 def test_scratch_that_spares_a_rule_once_the_talk_has_moved_on():

@@ -12,13 +12,15 @@ from pathlib import Path
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from ctxmode.understand.pins.model import WEIGHTS, features
+from ctxmode.understand.pins.model import PLAIN, WEIGHTS, features
 from ctxmode.understand.pins.segments import sentences
 from ctxmode.understand.pins.statements import BINDING
 
 SCALE = 4
-SMALLEST = 3  # a feature whose weights are all below this is left out
-KEPT_FEATURES = 0.75
+SMALLEST = 4  # a feature whose weights are all below this is left out
+KEPT_FEATURES = 0.8
+PLAIN_TALK = 2.0
+MARKED_RULE = 1.4
 OPENERS = {
     True: [
         "btw ",
@@ -39,24 +41,38 @@ OPENERS = {
 CLOSERS = {True: [" thanks", ", ok", " lol", " please", ".", "!"], False: ["，谢谢", "哈", "啊", "。", "！", "哦"]}
 
 
+def names(text: str) -> set[str]:
+    """The text's features as the weights file spells them."""
+    return {feature if isinstance(feature, str) else " ".join(feature) for feature in features(text)}
+
+
 def variants(text: str, label: str, rng: random.Random) -> Iterator[tuple[set[str], float]]:
     """The sentence as it might be typed, and with features hidden so that no single word decides."""
     english = text.isascii()
-    yield features(text), 1.0
-    yield features(text.rstrip("?？:：").replace("'", "")), 0.5
+    yield names(text), 1.0
+    yield names(text.rstrip("?？:：").replace("'", "")), 0.5
     for typed in (rng.choice(OPENERS[english]) + text, text.rstrip("?？") + rng.choice(CLOSERS[english]), text, text):
-        present = sorted(features(typed))
+        present = sorted(names(typed))
         hidden = {feature for feature in present if "@" not in feature and rng.random() > KEPT_FEATURES}
         yield set(present) - hidden | {f"unseen {i}" for i in range(len(hidden))}, 0.5
+    if label == "other":
+        yield names(text.rstrip(".!") + "!"), 0.5
     clauses = [clause for sentence in sentences(text) for clause in sentence]
     if label in BINDING and len(clauses) > 1:
-        yield from ((features(clause.strip()), 0.15) for clause in clauses)
+        yield from ((names(clause.strip()), 0.15) for clause in clauses)
+
+
+def prior(text: str, label: str) -> float:
+    """How much an example counts. In use, plain talk and plainly worded rules are commoner than their look-alikes."""
+    if PLAIN in features(text):
+        return PLAIN_TALK if label in ("other", "ask") else 1.0
+    return MARKED_RULE if label in BINDING else 1.0
 
 
 def main() -> None:
     rng = random.Random(0)
     samples = [
-        (present, weight, path.stem)
+        (present, weight * prior(line, path.stem), path.stem)
         for path in sorted(Path(__file__).with_name("sentences").glob("*.txt"))
         for line in path.read_text("utf-8").splitlines()
         for present, weight in variants(line, path.stem, rng)

@@ -1,7 +1,8 @@
 """Names, addresses and reference numbers, which are known by their shape."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from difflib import SequenceMatcher
 
 from ctxmode.text.words import identifiers, plain
 from ctxmode.understand.pins.records import Found, Held
@@ -9,6 +10,7 @@ from ctxmode.understand.pins.segments import tidy
 
 _IDENTITY_STRENGTH = 0.9
 _REFERENCE_STRENGTH = 0.7
+_ALIKE = 0.6
 _NAME = re.compile(
     r"(?:(?i:\bmy name(?: is|'s|’s)) (?!not\b|on\b|in\b|spel|wrong|miss)\w+(?: [A-Z][\w'-]+){0,2}"
     r"|(?i:(?:^|(?<=please )|(?<=just )|(?<=you can )|(?<=[,.] ))call me) "
@@ -32,7 +34,9 @@ _SELF_EVIDENT = re.compile(r"[A-Z]{1,4}-?\d{5,}[A-Z\d]*")
 _QUANTITY = re.compile(r"(?i)\s*(?:[元块个件人份张年]|dollars|yuan|euros|\w+s of\b)")
 _SECRET = re.compile(r"(?i)password|passcode|\bpin\b|secret|token|api.?key|cvv|密码|验证码|密钥")
 _THEIRS = re.compile(r"(?i)\b(?:his|her|their|its|your)\b|\w's (?:phone|e-?mail|mobile)|[他她它]|你们")
-_MINE = re.compile(r"(?i)\b(?:my|me)\b|我|邮箱")
+_MINE = re.compile(r"(?i)\b(?:my (?:\w+ )?(?:e-?mail|address)|me (?:at|on))\b|发给?我|联系我|(?:^|我的?)邮箱")
+_NAMES = re.compile(r"name|all me|[叫姓名]")  # far quicker to rule out than _NAME
+_IDLE = re.compile(r"(?i)\b(?:it|that|the|my|i|s|is|was|to|no|a|number)\b|[我的是啊哦]|抱歉|不好意思|\W")
 _CORRECTS = re.compile(
     r"(?i)\b(?:sorry|oops|typo|meant|wrong|mistake|correction|actually|instead|should be|make that|change)\b"
     r"|[打写说发搞弄记]错了?[，,：:\s]|[打写说发搞弄记]错了$|不对|更正|应该是|[改换][成为]"
@@ -43,7 +47,7 @@ _MARK = re.compile(r"[\d@]")
 
 def name(text: str) -> Found | None:
     """The name that the user gives for themselves."""
-    match = _NAME.search(text)
+    match = _NAMES.search(text.lower()) and _NAME.search(text)
     if not match or text.rstrip().endswith(("?", "？", "吗")):
         return None
     return Found("identity", "name", match[0], True, _IDENTITY_STRENGTH)
@@ -51,7 +55,7 @@ def name(text: str) -> Found | None:
 
 def is_detail(clause: str) -> bool:
     """Whether a clause does little but give a name or a number."""
-    if _NAME.search(clause):
+    if name(clause):
         return True
     noun = _NOUN.search(clause) if _MARK.search(clause) else None
     link = noun and noun.start() < 8 and _LINK.match(clause, noun.end())
@@ -59,13 +63,14 @@ def is_detail(clause: str) -> bool:
     return bool(code and len(clause) - code.end() < 3)
 
 
-def references(text: str, before: str, asked: str, held: Sequence[Held]) -> Iterator[Found]:
+def references(text: str, before: str, asked: str, pins: Collection[Held]) -> Iterator[Found]:
     """The user's email address, phone number and reference numbers, each with the words that say what it is.
 
     `before` is the statement before this one, which may be the apology that marks a correction.
     """
     if not _MARK.search(text) or _SECRET.search(text):
         return
+    held = [*pins]
     corrects = bool(_CORRECTS.search(text) or _CORRECTS.search(before)) and not _ANOTHER.search(text)
     codes = [code for code in _CODE.finditer(text) if _MARK.search(code[0])]
     known = [code for code in codes if _pin_of(code[0], held)] if len(codes) > 1 else []
@@ -79,7 +84,7 @@ def references(text: str, before: str, asked: str, held: Sequence[Held]) -> Iter
         if "@" in code[0]:
             if (bare or _MINE.search(text)) and not _THEIRS.search(text):
                 yield Found("identity", "email", code[0], True, _IDENTITY_STRENGTH)
-        elif (corrects or mistaken) and (old := _mistyped(code[0], [m[0] for m in mistaken], held)):
+        elif (corrects or mistaken) and (old := _mistyped(code, noun, [m[0] for m in mistaken], held)):
             pin, wrong = old
             own = pin.slot == "identity"
             yield Found(
@@ -124,11 +129,26 @@ def _pin_of(code: str, held: Sequence[Held]) -> Held | None:
     return next((pin for pin in held if is_reference(pin) and wanted in _CODE.findall(plain(pin.text))), None)
 
 
-def _mistyped(code: str, named: list[str], held: Sequence[Held]) -> tuple[Held, str] | None:
-    """The pin that a corrected number replaces, and the number in it: the one named, or the newest of like shape."""
-    for pin in filter(is_reference, reversed(held)):
-        for old in identifiers(pin.text):
-            alike = abs(len(old) - len(code)) <= 1 and old.isdigit() == code.isdigit() and len(code) > 4
-            if old in named if named else alike:
-                return pin, old
-    return None
+def _mistyped(
+    code: re.Match[str], noun: re.Match[str] | None, named: list[str], held: Sequence[Held]
+) -> tuple[Held, str] | None:
+    """The pin that a corrected number replaces, and the number in it.
+
+    That is the one named as wrong. Failing that, if the message says nothing else, it is the only one of the same
+    kind, or the one that looks most like it.
+    """
+    olds = [(pin, old) for pin in filter(is_reference, reversed(held)) for old in identifiers(pin.text)]
+    if named:
+        return next((each for each in olds if each[1] in named), None)
+    rest = code.string[: (noun or code).start()] + " " + code.string[code.end() :]
+    if _IDLE.sub("", _CORRECTS.sub(" ", rest)):
+        return None
+    if noun:
+        olds = [(pin, old) for pin, old in olds if _kind(_NOUN.search(pin.text)) == _kind(noun)]
+    likeness = {old: SequenceMatcher(None, old, code[0]).ratio() for _, old in olds}
+    best = max(olds, key=lambda each: likeness[each[1]], default=None)
+    return best if best and ((noun and len(olds) == 1) or likeness[best[1]] > _ALIKE) else None
+
+
+def _kind(noun: re.Match[str] | None) -> str:
+    return "" if not noun else "phone" if noun.lastgroup else plain(noun[0]).split()[0].rstrip("号码")

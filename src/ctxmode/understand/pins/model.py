@@ -1,29 +1,37 @@
 """A linear model that tells what a stretch of a message is. `training/train.py` makes its weights."""
 
 import re
-from functools import cache
-from itertools import pairwise
+from functools import cache, lru_cache
+from itertools import pairwise, repeat
 from math import exp, sqrt
 from pathlib import Path
+from struct import Struct
 
 import msgspec
 
-from ctxmode.text.words import terms
-from ctxmode.understand.pins.vocabulary import kinds
+from ctxmode.text.words import stem, terms
+from ctxmode.understand.pins.vocabulary import empty, kinds
+
+Feature = str | tuple[str, ...]
 
 WEIGHTS = Path(__file__).with_name("weights.json")
+PLAIN = "#plain"  # the feature of a text with no word that is typical of rules
 QUOTED = re.compile(
-    r""""[^"]{1,400}"|“[^”]{1,400}”|「[^」]{1,400}」|‘[^’]{1,400}’|`[^`]{1,400}`|(?<!\w)'[^']{1,400}'(?!\w)"""
+    r""""[^"]{1,400}"|“[^”]{1,400}”|「[^」]{1,400}」|‘[^’]{1,400}’|`[^`]{1,400}`|'(?<!\w')[^']{1,400}'(?!\w)"""
 )
-_WHEN = re.compile(r"(?i)\bwhen(?='s| (?:is|are|was|were|do|does|did|will|can|should|would|to)\b)|什么时候")  # it asks
-_PERSONS = frozenset(("i", "my", "me", "you", "it", "我", "你"))
-_OPENERS = frozenset(
-    ("and", "but", "so", "also", "oh", "ok", "btw", "hey", "well", "just", "另外", "还有", "那", "但是")
-)
+_WHEN = re.compile(r"when(?='s| (?:is|are|was|were|do|does|did|will|can|should|would|to)\b)|什么时候")  # it asks
+_WORD = re.compile(r"\bi(?=m\b|ve\b)|[a-z0-9]{1,64}")
+_PERSONS = frozenset(("i", "my", "me", "you", "your", "it", "我", "你"))
+_OPENERS = frozenset(("and", "but", "also", "oh", "ok", "btw", "hey", "well", "just", "另外", "还有", "那", "但是"))
+_INFLECTED = ("-", "@like", "@keep", "@ban", "@use", "@say", "@do", "@want", "@touch", "@consume", "@end", "@change")
+_DIRECTIVE = frozenset(
+    ("@not", "@ban", "@always", "@must", "@only", "@keep", "@prefer", "@hate", "@most", "@if", "@health", "@less")
+) | {"@format", "@padding", "@manner", "@amenity", "@language", "@length", "@tone", "@units", "@money", "@client"}
+_MARKS = dict(zip("?？:：!", "??::!", strict=True))
 
 
 class Weights(msgspec.Struct, frozen=True):
-    """One whole number for each feature and label, in units of 1 / `scale`."""
+    """One whole number for each feature and label, in units of 1 / `scale`. A feature's parts are joined by spaces."""
 
     labels: tuple[str, ...]
     scale: int
@@ -31,38 +39,69 @@ class Weights(msgspec.Struct, frozen=True):
     rows: dict[str, tuple[int, ...]]
 
 
+class _Model:
+    """Each row is packed into one integer, 32 bits a label, so that a single addition serves every label."""
+
+    def __init__(self, weights: Weights) -> None:
+        self._labels, self._scale = weights.labels, weights.scale
+        self._priors = [bias / weights.scale for bias in weights.bias]
+        self._lanes = lanes = Struct(f"<{len(weights.labels)}i")
+        self._signs = signs = int.from_bytes(lanes.pack(*[-(2**31)] * len(weights.labels)), "little")
+        self._rows: dict[Feature, int] = {
+            tuple(name.split()) if " " in name else name: (int.from_bytes(lanes.pack(*row), "little") ^ signs) - signs
+            for name, row in weights.rows.items()
+        }
+
+    def odds(self, present: set[Feature]) -> dict[str, float]:
+        packed = sum(filter(None, map(self._rows.get, present)), self._signs) ^ self._signs
+        totals = self._lanes.unpack(packed.to_bytes(self._lanes.size, "little"))
+        unit = 1 / (sqrt(len(present)) * self._scale)
+        odds = [exp(total * unit + prior) for total, prior in zip(totals, self._priors, strict=True)]
+        whole = sum(odds)
+        return dict(zip(self._labels, [each / whole for each in odds], strict=True))
+
+
 @cache
-def _weights() -> Weights:
-    return msgspec.json.decode(WEIGHTS.read_bytes(), type=Weights)
+def _model() -> _Model:
+    return _Model(msgspec.json.decode(WEIGHTS.read_bytes(), type=Weights))
 
 
-def features(text: str) -> set[str]:
-    """Words, their kinds, pairs of each, and Chinese characters. What is quoted counts as one word."""
-    words = [word if word.isalpha() else "0" for word in terms(_WHEN.sub("what", QUOTED.sub(" qq ", text)))]
-    parts = list(map(kinds().get, words, words))
-    cues = [part for part in parts if part[0] == "@" or part in _PERSONS]
+@lru_cache(maxsize=20_000)
+def _token(typed: str) -> tuple[str, str, str]:
+    """A word's stem; its part, which for a word of no known kind is only its ending; and that part if it is a cue."""
+    word = stem(typed) if typed.isalpha() else "0"
+    ending = next((end for end in ("ing", "ed", "ly") if word != typed and typed.endswith(end)), "")
+    part = kinds().get(word) or (word if word in empty() or word in _OPENERS or word == "0" else "-")
+    if ending and part in _INFLECTED:
+        part += ending
+    return word, part, part if part[0] == "@" or part in _PERSONS else ""
+
+
+def features(text: str) -> set[Feature]:
+    """Words, their parts, runs of each, and Chinese characters. What is quoted counts as one word."""
+    bare = _WHEN.sub("what", QUOTED.sub(" qq ", text).lower().replace("’", "'")).replace("n't", "nt")
+    english = bare.isascii()
+    tokens = map(_token, _WORD.findall(bare) if english else terms(bare))
+    words, parts, cues = zip(("^", "^", "^"), *tokens, ("$", "$", "$"), strict=True)
+    following = parts[1:]
     # How a clause opens decides what its cues mean: "never…" is a rule, "the bus never…" is not.
-    lead = next((part for part in parts if part not in _OPENERS), "")
-    found = {
+    lead = following[following[0] in _OPENERS]
+    found: set[Feature] = {
         *words,
         *parts,
-        *map(" ".join, pairwise(["^", *words, "$"])),
-        *map(" ".join, pairwise(["^", *parts, "$"])),
-        *map("+".join, pairwise(["^", *cues, "$"])),
-        *[f"{lead}>{cue}" for cue in cues],
-        f"{lead}>",
+        *pairwise(words),
+        *pairwise(parts),
+        *zip(parts, following, parts[2:], strict=False),
+        *zip(repeat(lead), repeat(">"), filter(None, cues)),
+        ("#", str(min(len(words) // 2, 7)), "en" if english else "zh"),
+        PLAIN if _DIRECTIVE.isdisjoint(parts) else "$",
+        _MARKS.get(text[-1:], "$"),
     }
-    if not text.isascii():
+    if not english:
         found.update("".join([word for word in words if not word.isascii()]))
-    if text.endswith(("?", "？", ":", "：")):
-        found.add("?" if text[-1] in "?？" else ":")
     return found
 
 
 def classify(text: str) -> dict[str, float]:
     """The probability of each label."""
-    weights, present = _weights(), features(text)
-    sums = map(sum, zip(*filter(None, map(weights.rows.get, present)), (0,) * len(weights.bias), strict=True))
-    norm, scale = sqrt(len(present)), weights.scale
-    odds = [exp((total / norm + bias) / scale) for total, bias in zip(sums, weights.bias, strict=True)]
-    return dict(zip(weights.labels, map((1 / sum(odds)).__mul__, odds), strict=True))
+    return _model().odds(features(text))

@@ -1,26 +1,30 @@
 """From one message to the pins that it makes and ends."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 from zlib import crc32
 
 from ctxmode.text.words import terms
 from ctxmode.understand.entities import Entities
-from ctxmode.understand.pins import details
+from ctxmode.understand.pins import changes, details
 from ctxmode.understand.pins.records import GOAL, Found, Held, Reading
 from ctxmode.understand.pins.segments import is_long, sentences, tidy
-from ctxmode.understand.pins.statements import BINDING, LIKELY, Statement, judge, statements
-from ctxmode.understand.pins.subjects import corrected, overlap, overrides, subject
+from ctxmode.understand.pins.statements import BINDING, LIKELY, Statement, judge, only_asks, statements
+from ctxmode.understand.pins.subjects import overrides, subject
+from ctxmode.understand.pins.vocabulary import kinds
 
 _MOST_PINS = 16  # from one message
 _COMPARED = 64  # the newest held pins
 _UNSURE = 0.3
 _SURE = 0.7
+_WIDE = 0.15  # how much surer than the bar a session-wide rule must be
+_LASTING = frozenset(("@always", "@health", "@language", "@format", "@padding"))
 _STRENGTHS = {"trait": 1.0, "rule": 0.95, "taste": 0.85, "limit": 0.85, "fact": 0.65}
 _GOAL_STRENGTH = 0.6
-_ACKNOWLEDGEMENT = 6  # a reply of up to this many words opens no new subject
-_POINTS_BACK = re.compile(r"(?i)scratch|rule|said|instruction|restriction|那条|上一条|刚才|要求|规则|限制")
+_CHANGE_STRENGTH = 0.8
+_CHATTER = 0.15  # each remark in a message raises the bar for the rest of it by this much
+_GREETING = 10  # characters; anything this short is no remark
+_HIGHEST_BAR = 0.85
 
 
 def read(text: str, held: Sequence[Held], asked: str, entities: Entities) -> Reading:
@@ -28,8 +32,11 @@ def read(text: str, held: Sequence[Held], asked: str, entities: Entities) -> Rea
 
     `held` are the user's pins that apply, oldest first, and `asked` is the assistant's previous message.
     """
-    reader = _Reader(held[-_COMPARED:], asked, entities, _SURE if is_long(text) else LIKELY)
-    for statement in statements(text):
+    said = statements(text)
+    remarks = sum([each.odds["other"] > LIKELY and len(each.text) > _GREETING for each in said])
+    bar = _SURE if is_long(text) else min(LIKELY + _CHATTER * remarks, _HIGHEST_BAR)
+    reader = _Reader(held[-_COMPARED:], asked, entities, bar)
+    for statement in said:
         reader.take(statement)
     found = tuple(reader.found.values())[:_MOST_PINS]
     return Reading(found, tuple(reader.withdrawn), tuple(reader.unsure[:_MOST_PINS]))
@@ -51,19 +58,22 @@ class _Reader:
     def take(self, statement: Statement) -> None:
         label, odds = statement.label, statement.odds
         text = tidy(statement.text)
-        found = [*details.references(text, self._before, self._asked, [*self._pins.values()])]
+        found = [*details.references(text, self._before, self._asked, self._pins.values())]
         self._before = text if len(text) < 20 else ""
         if name := details.name(statement.text):
             only_name = label == "rule" and not _says_more(text, [name])  # "from now on call me Jo"
             found.append(name._replace(text=text) if only_name else name)
-        if label == "withdraw" and odds["withdraw"] + odds["done"] > LIKELY:
+        if label == "withdraw" and odds["withdraw"] + odds["done"] > LIKELY and not only_asks(text):
             self._withdraw(self._canonical(text))
             return
         for pin in found:
             self._put(pin)
         if found and label != "goal" and not (statement.binding >= self._bar and _says_more(text, found)):
             return
-        if odds["correct"] > _UNSURE and self._correct(text):
+        corrects = odds["correct"] > LIKELY or (
+            odds["correct"] + statement.binding > LIKELY and changes.announced(text)
+        )
+        if corrects and not only_asks(text) and self._correct(self._canonical(text), label):
             return
         if statement.binding >= self._bar:
             self._constrain(statement, self._canonical(text))
@@ -97,57 +107,80 @@ class _Reader:
             self.withdrawn.append(key)
 
     def _reword(self, pin: Held, text: str) -> None:
-        wide = pin.session_wide if isinstance(pin, Found) else _is_session_wide(judge(text))
+        wide = pin.session_wide if isinstance(pin, Found) else _is_session_wide(judge(text), LIKELY)
         self._put(Found("constraints", pin.key, text, wide, pin.strength))
 
-    def _constrain(self, statement: Statement, text: str) -> None:
+    def _new_key(self, text: str) -> str:
         key = _key("rule", text)
-        while (
-            key in self._pins
-            and terms(self._pins[key].text) != terms(text)
-            and not overrides(text, self._pins[key].text)
-        ):
+        while key in self._pins and not overrides(text, self._pins[key].text):
             key += "+"  # that pin has since been reworded
+        return key
+
+    def _constrain(self, statement: Statement, text: str) -> None:
+        key = self._new_key(text)
         for pin in self._rules():
             parts = _parts(pin.text)
-            kept = [part for part in parts if not any(overrides(new, part) for new in _parts(text))]
-            if not kept or overrides(text, pin.text):
+            kept = [part for part in parts if not any(_displaces(new, part) for new in _parts(text))]
+            if not kept or _displaces(text, pin.text):
                 if key != pin.key:
                     self._drop(key)
                 key = pin.key
             elif kept != parts:
                 self._reword(pin, tidy("".join(kept)))
         weight = sum(_STRENGTHS[label] * statement.odds[label] for label in BINDING)
-        self._put(Found("constraints", key, text, _is_session_wide(statement), round(0.4 + 0.6 * weight, 2)))
+        self._put(Found("constraints", key, text, _is_session_wide(statement, self._bar), round(0.4 + 0.6 * weight, 2)))
 
-    def _correct(self, text: str) -> bool:
-        if change := corrected(text, self._rules(), self._asked):
-            self._reword(*change)
-        return bool(change)
+    def _add(self, text: str) -> None:
+        """Keep a change whose target is in doubt beside the rules, where the model can weigh it."""
+        self._put(Found("constraints", self._new_key(text), text, False, _CHANGE_STRENGTH))
+
+    def _correct(self, text: str, label: str) -> bool:
+        goal = self._pins.get(GOAL)
+        fits = changes.corrected(text, self._rules(), goal.text if goal else "", self._asked)
+        if len(fits) == 1:
+            self._reword(*fits[0])
+            return True
+        if fits or (label == "correct" and changes.sets_limit(text)):
+            self._add(text)
+            return True
+        return False
 
     def _withdraw(self, text: str) -> None:
-        if not subject(text).about:  # "scratch that" means the rule just made, if the talk has not moved on
-            newest, reply = self._rules()[-1:] if _POINTS_BACK.search(text) else [], self._asked[:400]
-            if newest and (len(terms(reply)) <= _ACKNOWLEDGEMENT or overlap(newest[0].text, reply) >= 0.5):
-                self._drop(newest[0].key)
-            return
-        fits = [(overlap(text, pin.text), pin.key != GOAL, i, pin) for i, pin in enumerate(self._pins.values())]
-        fit, _, _, pin = max(fits, default=(0.0, False, 0, None))
-        if pin is None or fit <= (0.5 if pin.key != GOAL and subject(pin.text).about - subject(text).about else 0.3):
-            return
-        kept = [part for part in _parts(pin.text) if not overlap(text, part)]
-        if kept and pin.slot == "constraints":
-            self._reword(pin, tidy("".join(kept)))
-        else:
-            self._drop(pin.key)
+        pins = [pin for pin in self._pins.values() if pin.key != GOAL] if subject(text).named else self._rules()
+        owners = {part: pin for pin in pins for part in _parts(pin.text)}
+        fits = changes.withdrawn(text, [*owners], self._asked)
+        if len(fits) > 1 or (fits and changes.leaves_some(text, fits[0])):
+            self._add(text)
+        elif fits:
+            pin = owners[fits[0]]
+            kept = [part for part in _parts(pin.text) if part != fits[0]]
+            if kept and pin.slot == "constraints":
+                self._reword(pin, tidy("".join(kept)))
+            else:
+                self._drop(pin.key)
+        elif GOAL in self._pins and changes.overlap(text, self._pins[GOAL].text) > _UNSURE:
+            self._drop(GOAL)
 
 
 def _key(prefix: str, text: str) -> str:
     return f"{prefix}-{crc32(' '.join(terms(text)).encode()):08x}"
 
 
-def _is_session_wide(statement: Statement) -> bool:
-    return statement.odds["rule"] + statement.odds["trait"] > max(statement.binding / 2, 0.4)
+def _is_session_wide(statement: Statement, bar: float) -> bool:
+    """It takes a sure classifier, or a word such as "always" or "emoji" besides."""
+    lasting = statement.odds["rule"] + statement.odds["trait"]
+    marked = not _LASTING.isdisjoint(map(kinds().get, terms(statement.text)))
+    return lasting > (statement.binding / 2 if marked else bar + _WIDE)
+
+
+def _displaces(new: str, old: str) -> bool:
+    """A liking ("I prefer Italian") ends no rule on how to answer, and only a word on health ends one on health."""
+    if not overrides(new, old):
+        return False
+    label, before = judge(new).label, judge(old).label
+    if label == before or before not in ("rule", "trait"):
+        return True
+    return (label, before) == ("limit", "rule") and subject(new).chosen == subject(old).chosen
 
 
 def _says_more(text: str, found: Sequence[Found]) -> bool:
@@ -161,4 +194,5 @@ def _says_more(text: str, found: Sequence[Found]) -> bool:
 def _parts(text: str) -> list[str]:
     """The rules in a pin that could each stand alone, or else the whole pin."""
     clauses = [clause for sentence in sentences(text) for clause in sentence]
-    return clauses if len(clauses) > 1 and all(judge(clause).binding > _SURE for clause in clauses) else [text]
+    apart = len(clauses) > 1 and "@if" not in subject(text).about
+    return clauses if apart and all(judge(clause).binding > _SURE for clause in clauses) else [text]

@@ -10,11 +10,12 @@ _END = 300
 _CLAUSES = 48
 _LONGEST_SENTENCE = 500
 _PASTED = re.compile(r'```.*?(?:```|\Z)|""".*?(?:"""|\Z)|<(\w{1,20})>.*?</\1>|^(?:>|\t| {4})[^\n]*', re.S | re.M)
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\b[DM]r)(?<!\bMrs)(?<!\b[Nn]o)\.+(?!\S)|[!?。！？\n]+")
-_CLAUSE_END = re.compile(
-    r"(?:[，；;]|[,:：](?!(?<=\d.)\d|//))(?! ?not \w+\W*$|别叫|不要叫|而?是 ?[0-9A-Za-z])\s*"
-    r"|\s[-–—]+\s|(?<=[一-鿿])\s+(?=[一-鿿])"
-    r"|\s(?=(?:and|but|so) (?:[Ii]|my|please|what|how|can|could)\b)"
+_SENTENCE_END = re.compile(
+    r"[.!?。！？\n](?:(?<!\.)[!?。！？\n]*|(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\b[DM]r\.)(?<!\bMrs\.)(?<!\b[Nn]o\.)\.*(?!\S))"
+)
+_CLAUSE_END = re.compile(  # each pattern opens with one set of characters, which is the quickest to search for
+    r"[，；;,:：\s](?:(?:(?<=[，；;])|(?<=[,:：])(?!(?<=\d.)\d|//))(?! ?not \w+\W*$|别叫|不要叫|而?是 ?[0-9A-Za-z])\s*"
+    r"|(?<=\s)(?:[-–—]+\s|(?<=[一-鿿]\s)\s*(?=[一-鿿])|(?=(?:and|but|so) (?:[Ii]|my|please|what|how|can|could)\b)))"
 )
 _BULLET = re.compile(r"\s*(?:[-*•]\s+|\d{1,2}[、)）]\s*)?")
 
@@ -29,10 +30,12 @@ def sentences(text: str) -> list[list[str]]:
     text = _PASTED.sub("\n", _ends(text) if is_long(text) else text)
     masked = QUOTED.sub(lambda quote: "_" * len(quote[0]), text)
     found, start, room = [], 0, _CLAUSES
-    for end in [*(match.end() for match in _SENTENCE_END.finditer(masked)), len(text)]:
+    for end in [*map(re.Match.end, _SENTENCE_END.finditer(masked)), len(text)]:
+        if start == end:
+            continue
         start = bullet.end() if (bullet := _BULLET.match(masked, start, end)) else start
         if 0 < end - start <= _LONGEST_SENTENCE and room > 0:
-            cuts = [start, *(match.end() for match in _CLAUSE_END.finditer(masked, start, end)), end]
+            cuts = [start, *map(re.Match.end, _CLAUSE_END.finditer(masked, start, end)), end]
             clauses = [text[a:b] for a, b in pairwise(cuts) if text[a:b].strip()]
             room -= len(clauses)
             if clauses and room >= 0:

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from ctxmode.understand.pins.details import is_detail
@@ -12,6 +14,7 @@ from ctxmode.understand.pins.segments import sentences
 BINDING = ("rule", "trait", "taste", "limit", "fact")
 LIKELY = 0.5
 _SURE = 0.8
+_BINDING_ODDS = itemgetter(*BINDING)
 _APART = ("ask", "goal", "self", "withdraw", "correct", "done")
 _OTHERS = (*_APART, "frame", "other")
 _CONDITION = re.compile(
@@ -22,7 +25,10 @@ _FOLLOW_UP = re.compile(
     r"|否则|不然|因为|例如|比如|尤其|除非|包括"
 )
 _POLITE = re.compile(r"(?i)\b(?:can|could|would|will) (?:you|u|we)\b|\b(?:ok|okay|please)\W*$|能|可以|好吗|行吗|好不好")
-_QUESTION_ENDS = ("?", "？", "吗")
+_ASKS = re.compile(
+    r"(?i)(?:what|how|why|where|who|which)\b(?! (?:I|you|we|possible|relevant)\b)"
+    r"|(?:is|are|am|does|did|will|would|can|could|should|may|do|have) (?:I|you|u|we|it|there)\b"
+)
 _ABOVE = re.compile(r"(?i)\babove\b|以上|上面|上述")
 
 
@@ -35,20 +41,30 @@ class Statement(NamedTuple):
     odds: dict[str, float]
 
 
+@lru_cache(maxsize=1024)  # held pins, and openings such as "thanks", come up again and again
 def judge(text: str) -> Statement:
     """The text as one statement."""
     odds = classify(text.strip())
-    binding = sum(map(odds.__getitem__, BINDING))
-    if text.rstrip().endswith(_QUESTION_ENDS) and not (odds["rule"] > LIKELY and _POLITE.search(text)):
+    binding = sum(_BINDING_ODDS(odds))
+    if _is_question(text) and not (odds["rule"] > LIKELY and _POLITE.search(text)):
         binding = 0.0  # a question binds nothing, unless it is a polite way to give a rule
     return Statement(text, max(BINDING if binding >= LIKELY else _OTHERS, key=odds.__getitem__), binding, odds)
+
+
+def _is_question(text: str) -> bool:
+    return text.rstrip().endswith(("?", "？", "吗")) or bool(_ASKS.match(text))
+
+
+def only_asks(text: str) -> bool:
+    """Whether the text is a question, and not a polite way to tell the assistant something."""
+    return _is_question(text) and not _POLITE.search(text)
 
 
 def statements(text: str) -> list[Statement]:
     """What the user says in their own voice, in order. What they quote or hand over to be worked on is left out."""
     found: list[Statement] = []
     for sentence in sentences(text):
-        clauses = [judge(clause) for clause in sentence]
+        clauses = [*map(judge, sentence)]
         frame = _frame(clauses)
         for new in _group(clauses[:frame]):
             if found and _elaborates(found[-1], new) and (joined := _joined(text, found[-1], new)):
@@ -82,14 +98,19 @@ def _elaborates(rule: Statement, new: Statement) -> bool:
     return follows and bool(_FOLLOW_UP.match(new.text))
 
 
+def _is_idle(clause: Statement) -> bool:
+    return clause.odds["other"] + clause.odds["ask"] > 0.9
+
+
 def _group(clauses: list[Statement]) -> Iterator[Statement]:
     """Questions, goals and the like stand alone; the clauses between them are read together."""
-    if len(clauses) < 2:
+    if len(clauses) < 2 or (all(map(_is_idle, clauses)) and not _CONDITION.match(clauses[0].text)):
         yield from clauses
         return
     whole = judge("".join(clause.text for clause in clauses))
     one_act = whole.label in ("withdraw", "correct") and not any(clause.binding > _SURE for clause in clauses)
-    if one_act or (whole.label in BINDING and _CONDITION.match(whole.text) and clauses[-1].odds["ask"] < 0.95):
+    instructs = clauses[-1].odds["ask"] < 0.95 or (whole.odds["rule"] > _SURE and not _is_question(clauses[-1].text))
+    if one_act or (whole.label in BINDING and _CONDITION.match(whole.text) and instructs):
         yield whole
         return
     bar = 0.9 if whole.label in BINDING else LIKELY
@@ -97,7 +118,7 @@ def _group(clauses: list[Statement]) -> Iterator[Statement]:
     def stands_alone(clause: Statement) -> bool:
         if is_detail(clause.text):
             return True
-        asks = clause.text.rstrip().endswith(_QUESTION_ENDS)
+        asks = _is_question(clause.text)
         return clause.label in _APART and (asks or 1 - clause.binding - clause.odds["other"] > bar)
 
     for alone, members in groupby(clauses, stands_alone):
@@ -107,5 +128,5 @@ def _group(clauses: list[Statement]) -> Iterator[Statement]:
             continue
         together = whole if len(run) == len(clauses) else judge("".join(clause.text for clause in run))
         best = max(run, key=lambda clause: clause.binding)
-        rescued = together.binding < LIKELY and best.binding > _SURE and together.binding > 0.2
+        rescued = together.binding < LIKELY and best.binding > _SURE and (together.binding > 0.2 or best.binding > 0.95)
         yield best._replace(text=together.text, binding=LIKELY) if rescued else together

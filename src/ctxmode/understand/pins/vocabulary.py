@@ -3,14 +3,16 @@
 from functools import cache
 
 from ctxmode.text.words import stem
+from ctxmode.understand.pins.classes import CLASSES
 
 # These say that something is a rule, and not what it is about.
 _CUES = {
-    "not": "no not t dont doesnt cant cannot wont without nothing none 不 没 没有 不是 不会 不了 不太 无",
+    "not": "no not t dont doesnt cant cannot wont isnt arent mustnt shouldnt without nothing none "
+    "不 没 没有 不是 不会 不了 不太 无",
     "ban": "never stop quit avoid skip refrain omit exclude refuse ditch 别 不要 不许 不准 不得 禁止 严禁 请勿 勿 "
-    "不能 不可 避免 杜绝 拒绝 从不 从来不 绝不 切勿 切忌 不应 少用 不让",
+    "不能 不可 避免 杜绝 拒绝 从不 从来不 绝不 甭 切勿 切忌 不应 少用 不让",
     "always": "always every each whenever ever default henceforth future forward throughout 以后 今后 往后 之后 "
-    "接下来 每次 一律 始终 一直 永远 全程 统一 默认 凡是 所有 每个 每条 任何",
+    "接下来 每回 一律 每次 始终 一直 永远 全程 统一 默认 凡是 所有 每个 每条 任何",
     "must": "must should ensure shall require insist 必须 务必 一定 应 应该 应当 须 需 确保 保证 千万",
     "only": "only exclusively solely strictly 只 只能 只要 仅 仅限",
     "keep": "keep stick stay remain maintain remember follow 保持 记住 记得 遵守 遵循 注意 控制 尽量",
@@ -44,30 +46,29 @@ CHOICES = {
     "seat": "window aisle 靠窗 过道",
     "indent": "tabs spaces",
     "code": "python java javascript typescript rust golang kotlin ruby",
+    "currency": "dollar usd euro eur sterling gbp yen yuan rmb 美元 美金 欧元 英镑 日元 港币 人民币",
     "day": "monday tuesday wednesday thursday friday saturday sunday 周一 周二 周三 周四 周五 周六 周日",
 }
-_TOPICS = {
-    "money": "budget price cost spend afford dollar buck usd euro quid yuan rmb 预算 价格 价钱 总价 花费 元 块 块钱",
-    "other": "he she they his her their him people sister brother friend mom mum mother dad father wife husband boss "
-    "colleague coworker uncle aunt cousin neighbor neighbour roommate cat dog 他 她 他们 她们 朋友 同事 老板 室友 "
-    "邻居 姐姐 妹妹 哥哥 弟弟 爸 妈 我爸 我妈 爸爸 妈妈 老婆 老公 舅舅 叔叔 阿姨 奶奶 爷爷 别人",
-    "client": "user customer client visitor 用户 客户 顾客 对方 访客 学生",
-    "health": "allergic allergy intolerant intolerance vegan vegetarian diabetic diabetes asthma arthritis gluten "
-    "lactose phobia injury celiac coeliac halal kosher 过敏 忌口 吃素 素食 糖尿病 高血压 哮喘 痛风 清真",
-    "format": "emoji markdown bullet table list heading bold jargon slang disclaimer paragraph sentence word link "
-    "citation acronym 表情 表情符号 表格 列表 术语 格式 标题 加粗 语气 废话 链接 段落",
-    "past": "was were had did been yesterday ago last said told 昨天 去年 以前 上次 小时候",
-    "be": "is are am s re m",
-    "the": "the this that these those",
-    "do": "play set turn open send find search look check order buy book call start read translate summarise summarize "
-    "calculate convert draft create suggest recommend describe define name 查 找 推荐 翻译 介绍 打开",
-    "feel": "glad happy excited great awesome amazing fun nice cool wonderful lovely proud 开心 高兴 不错 棒",
-    "already": "already 已经 已",
+# Several words for one side of a thing.
+ASPECTS = {
+    "money": "budget price cost spend afford pay buck quid 预算 价格 价钱 总价 花费 元 块 块钱",
+    "height": "height tall taller 高度 高",
+    "width": "width wide wider 宽度 宽",
+    "weight": "weight weigh heavy heavier 重量 重",
+}
+UNITS = {
+    "money": "dollar buck usd euro eur pound quid gbp yen yuan rmb € 元 块 块钱 美元 欧元 英镑 日元 人民币",
+    "size": "mm cm m metre meter inch inches ft feet 毫米 厘米 公分 米 寸 英寸",
+    "distance": "km kilometre kilometer mile 公里 千米",
+    "weight": "g gram kg kilo lb 克 斤 公斤 千克",
+    "duration": "min minute hour hr 分钟 小时 个小时",
+    "clock": "am pm 点",
 }
 _FILLERS = (
     "a an the i me my we us our you your u it its that this these those is are am be m s re ve ll d do does don doesn "
     "can could would will won have has to of in on at for from with by as and or but about than more any all please "
-    "pls plz ok okay just also oh btw thanks let again up out here there then fine longer earlier go going get wait "
+    "hmm um last thing stuff oops typo bump reduce pls plz ok okay just also oh btw "
+    "thanks let again up out here there then fine longer earlier go going get wait "
     "我 我们 你 您 咱 咱们 的 了 吧 啊 哈 呀 哦 嘛 是 在 都 就 也 再 请 把 对 和 跟 这 那 这个 那个 个 一下 一点 一些 "
     "点 可以 能 行 就行 好 得 有 到 刚才 之前 麻烦 谢谢 帮 对了 另外 但是 不过 管 考虑"
 )
@@ -76,7 +77,7 @@ _FILLERS = (
 @cache
 def kinds() -> dict[str, str]:
     """The part that each known term plays, as "@kind"."""
-    groups = _CUES | CHOICES | _TOPICS
+    groups = CLASSES | _CUES | CHOICES | ASPECTS
     return {stem(word): f"@{kind}" for kind, words in groups.items() for word in words.split()}
 
 
