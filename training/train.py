@@ -51,10 +51,12 @@ def variants(text: str, label: str, rng: random.Random) -> Iterator[tuple[set[st
     english = text.isascii()
     yield names(text), 1.0
     yield names(text.rstrip("?？:：").replace("'", "")), 0.5
-    for typed in (rng.choice(OPENERS[english]) + text, text.rstrip("?？") + rng.choice(CLOSERS[english]), text, text):
+    opened = [opener + text for opener in rng.sample(OPENERS[english], 3)]
+    closed = [text.rstrip("?？") + closer for closer in rng.sample(CLOSERS[english], 3)]
+    for typed in (*opened, *closed, *[text] * 4):
         present = sorted(names(typed))
         hidden = {feature for feature in present if "@" not in feature and rng.random() > KEPT_FEATURES}
-        yield set(present) - hidden | {f"unseen {i}" for i in range(len(hidden))}, 0.5
+        yield set(present) - hidden | {f"unseen {i}" for i in range(len(hidden))}, 0.2
     if label == "other":
         yield names(text.rstrip(".!") + "!"), 0.5
     clauses = [clause for sentence in sentences(text) for clause in sentence]
@@ -79,11 +81,11 @@ def main() -> None:
     ]
     counts = Counter(feature for present, _, _ in samples for feature in present)
     rows = [
-        {f: len(present) ** -0.5 for f in sorted(present) if counts[f] >= 7 and not f.startswith("unseen ")}
+        {f: len(present) ** -0.5 for f in sorted(present) if counts[f] >= 13 and not f.startswith("unseen ")}
         for present, _, _ in samples
     ]
     columns = DictVectorizer()
-    model = LogisticRegression(C=12, max_iter=300)
+    model = LogisticRegression(C=10, max_iter=300)
     model.fit(columns.fit_transform(rows), [s[2] for s in samples], sample_weight=[s[1] for s in samples])
     whole = (model.coef_.T * SCALE).round().astype(int).tolist()
     kept = {f: row for f, row in zip(columns.feature_names_, whole, strict=True) if max(map(abs, row)) >= SMALLEST}

@@ -13,7 +13,7 @@ DESTINATION = re.compile(
     r"|[寄送][到往]|地址(?:是|[改换][成为到]))\s*"
 )
 _FLOOR = re.compile(
-    r"at least|minimum|or more|(?:no|not|n't)\b.*\b(?:less|fewer|under|below)\b"
+    r"at least|minimum|or more|(?:\bnot?|n't)\b[^,]{0,30}\b(?:less|fewer|under|below)\b"
     r"|至少|起码|最少|最低|以上|不[得能]?[少低]于"
 )
 _CEILING = re.compile(
