@@ -45,7 +45,8 @@ class Entities:
         one such thing. Identifiers never merge by similarity.
         """
         if self._pattern:
-            pieces, start = [], 0
+            pieces: list[str] = []
+            start = 0
             for match in self._pattern.finditer(_folded(text)):
                 pieces += text[start : match.start()], self._names[match[0]]
                 start = match.end()

@@ -71,7 +71,7 @@ class _Reader:
         if found and label != "goal" and not (statement.binding >= self._bar and _says_more(text, found)):
             return
         corrects = odds["correct"] > LIKELY or (
-            odds["correct"] + statement.binding > LIKELY and changes.announced(text)
+            odds["correct"] + statement.binding > _UNSURE and changes.announced(text)
         )
         if corrects and not only_asks(text) and self._correct(self._canonical(text), label):
             return

@@ -128,5 +128,8 @@ def _group(clauses: list[Statement]) -> Iterator[Statement]:
             continue
         together = whole if len(run) == len(clauses) else judge("".join(clause.text for clause in run))
         best = max(run, key=lambda clause: clause.binding)
+        if best.binding < LIKELY <= together.binding < _SURE:  # no clause is a rule, and the sum is a weak one
+            yield together._replace(label="other", binding=best.binding)
+            continue
         rescued = together.binding < LIKELY and best.binding > _SURE and (together.binding > 0.2 or best.binding > 0.95)
         yield best._replace(text=together.text, binding=LIKELY) if rescued else together
