@@ -92,6 +92,15 @@ def test_a_key_goes_only_where_it_was_meant_to(monkeypatch):
     assert (other["Authorization"], meant["Authorization"]) == ("Bearer other-key", "Bearer secret")
 
 
+def test_a_redirect_is_not_followed():
+    with (
+        Provider() as other,
+        Provider(lambda _: Fail(307, {}, {"Location": f"{other.url}/v1/chat/completions"})) as moved,
+    ):
+        assert "answered 307" in chat(moved, "Hello").err
+    assert not other.requests
+
+
 def test_what_is_missing_is_named(monkeypatch):
     with Provider(models=("one", "two")) as provider:
         assert "has: one, two" in chat(provider, "").err

@@ -114,6 +114,16 @@ def test_without_a_url_the_sdks_variables_apply(api, monkeypatch):
     assert KEY in " ".join(provider.requests[0].headers.values())
 
 
+@apis
+def test_a_key_for_a_base_url_serves_that_address_alone(api, monkeypatch):
+    monkeypatch.setenv(f"{api.upper()}_API_KEY", KEY)
+    with Provider() as meant, Provider() as other:
+        monkeypatch.setenv(f"{api.upper()}_BASE_URL", f"{meant.url}/v1")
+        endpoint(meant, api)("Hi")
+        endpoint(other, api)("Hi")
+    assert [KEY in " ".join(each.requests[0].headers.values()) for each in (meant, other)] == [True, False]
+
+
 def test_a_missing_key_is_reported_at_once(monkeypatch):
     for name in ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY"):
         monkeypatch.delenv(name, raising=False)

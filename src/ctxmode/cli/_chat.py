@@ -37,13 +37,13 @@ class Chat:
         """Send a message, or run a slash command."""
         if not line.startswith("/") or line.startswith("//"):
             if line.strip():
-                self._send(self._session.prepare(line.removeprefix("/"), tools=[]))
+                self._send(self._session.prepare(line.removeprefix("/"), tools=[], model=self._model))
             return
         name, _, argument = line.strip().partition(" ")
         if name not in COMMANDS:
             raise unknown("command", name, COMMANDS)
         if name == "/retry":
-            self._send(self._session.regenerate(tools=[]))
+            self._send(self._session.regenerate(tools=[], model=self._model))
             return
         if not argument.strip() and COMMANDS[name][0].isalpha():
             raise CtxmodeError(f"Write it as: {name} {COMMANDS[name][0]}")
@@ -55,7 +55,7 @@ class Chat:
 
     def _send(self, turn: Turn) -> None:
         if self._session.manager.scenes and not self._as_json:
-            tell(f"[{thread(turn.explain().data)}]")
+            tell(f"[{turn.thread}]")
         pieces: list[str] = []
 
         def show(text: str) -> None:
@@ -78,17 +78,15 @@ class Chat:
             elif pieces:
                 print(flush=True)
 
-    def _ask(self, turn: Turn, show: Callable[[str], None]) -> None:
-        for attempt in range(_SHRINKS + 1):
-            self._turn = turn
-            try:
-                return self._endpoint.answer(turn, turn.model or self._model, show)
-            except Overflow:
-                if attempt == _SHRINKS:
-                    raise
-                tell("The endpoint found the request too long, so it was folded harder. Lower --max-tokens.")
-                turn = turn.shrink()
-        return None
+    def _ask(self, turn: Turn, show: Callable[[str], None], shrinks: int = _SHRINKS) -> None:
+        self._turn = turn
+        try:
+            self._endpoint.answer(turn, show)
+        except Overflow:
+            if not shrinks:
+                raise
+            tell("The endpoint found the request too long, so it was folded harder. Lower --max-tokens.")
+            self._ask(turn.shrink(), show, shrinks - 1)
 
     def _last(self) -> Turn:
         if self._turn:
