@@ -33,6 +33,15 @@ def read_toml(path: str | PathLike[str]) -> dict[str, Any]:
         raise CtxmodeError(f"{path} is not valid TOML: {error}. Correct it there.") from None
 
 
+def read_config(path: str | PathLike[str]) -> dict[str, Any]:
+    """A config file's values, with a store's relative path taken from the file's folder."""
+    values = read_toml(path)
+    store = values.get("store")
+    if isinstance(store, str) and store != ":memory:" and "://" not in store:
+        values["store"] = str(Path(path).parent / Path(store).expanduser())
+    return values
+
+
 def make_setup(values: Mapping[str, Any], version: int | None = None) -> Setup:
     """Check the settings, and plug in the ``tokenizer``, ``embedder`` and ``classifier`` among them."""
     values = dict(values)

@@ -4,10 +4,9 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, Unpack
 
-from ctxmode.api.config import make_setup, read_toml, with_scene
+from ctxmode.api.config import make_setup, read_config, with_scene
 from ctxmode.api.following import Follower
 from ctxmode.api.inputs import Options, read_request
 from ctxmode.api.session import Session
@@ -81,11 +80,7 @@ class ContextManager:
     @classmethod
     def from_file(cls, path: str | PathLike[str], **overrides: Any) -> Self:
         """A manager from a TOML file whose keys are the constructor's arguments. A store's path is relative to it."""
-        values = read_toml(path)
-        store = values.get("store")
-        if isinstance(store, str) and store != ":memory:" and "://" not in store:
-            values["store"] = Path(path).parent / Path(store).expanduser()
-        values |= overrides
+        values = read_config(path) | overrides
         if "store" not in values:
             raise CtxmodeError(f'{path} names no store. Add store = "chats.db" at its top, or pass store=.')
         return cls(**values)

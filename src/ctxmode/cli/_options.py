@@ -3,10 +3,9 @@
 import argparse
 import os
 from contextlib import ExitStack, closing
-from pathlib import Path
 from typing import Any
 
-from ctxmode.api.config import read_toml
+from ctxmode.api.config import read_config
 from ctxmode.api.manager import ContextManager
 from ctxmode.errors import CtxmodeError, StoreError
 from ctxmode.stores import open_store
@@ -43,14 +42,12 @@ def find_store(args: argparse.Namespace) -> str | None:
     if (given := getattr(args, "store", None)) is not None:
         return str(given)
     config = getattr(args, "config", None)
-    named = read_toml(config).get("store") if config else None
+    named = read_config(config).get("store") if config else None
     if named is None:
         return os.environ.get(STORE_VARIABLE) or None
     if not isinstance(named, str):
         raise CtxmodeError(f'The store in {config} is not a text. Write it like store = "chats.db".')
-    if named == ":memory:" or "://" in named:
-        return named
-    return str(Path(args.config).parent / Path(named).expanduser())
+    return named
 
 
 def open_manager(
@@ -67,7 +64,7 @@ def open_manager(
             f"No store was named. Pass --store chats.db, or a --config with one, or set {STORE_VARIABLE}."
         )
     overrides |= {key: value for key in ("max_tokens", "namespace") if (value := getattr(args, key, None)) is not None}
-    values = (read_toml(args.config) if getattr(args, "config", None) else {}) | overrides
+    values = (read_config(args.config) if getattr(args, "config", None) else {}) | overrides
     values.pop("store", None)
     if not create:  # a command that only reads calls no model, so it needs no key
         values |= dict.fromkeys(("summarizer", "classifier", "embedder"))
