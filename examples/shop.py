@@ -55,8 +55,7 @@ def run(call):
 
 def answer(turn):
     for _ in range(8):
-        tools = {"tools": turn.tools} if turn.tools else {}
-        response = client.chat.completions.create(model=turn.model, messages=turn.messages, **tools)
+        response = client.chat.completions.create(model=turn.model, **turn.chat())
         turn.record(response)
         reply = response.choices[0].message
         if not reply.tool_calls:

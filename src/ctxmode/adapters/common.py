@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ctxmode.api.manager import ContextManager
-from ctxmode.api.turn import Turn
 from ctxmode.errors import CtxmodeError
-from ctxmode.formats import Outgoing, Usage
+from ctxmode.formats import Usage
 from ctxmode.formats.layout import layout_of, words_of
 from ctxmode.formats.models import rules_for
 from ctxmode.formats.shapes import Json, without
@@ -35,11 +34,6 @@ def function_tool(name: str, description: str | None, parameters: Any) -> Json:
 def usage(input: int | None, output: int | None, cached: int | None, written: int | None) -> Usage | None:
     """None where the provider reported nothing, which the frameworks give as 0."""
     return Usage(input, output, cached, written) if input else None
-
-
-def outgoing(turn: Turn) -> Outgoing:
-    """The request with the fields that only its own framework is sent."""
-    return turn.outgoing()
 
 
 def thinking_is_void(signer: str | None, model: str | None) -> bool:

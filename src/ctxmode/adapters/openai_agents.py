@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing
 from typing import Any, Unpack
 
-from ctxmode.adapters.common import function_tool, manager, no_such_model, outgoing, thinking_is_void, usage
+from ctxmode.adapters.common import function_tool, manager, no_such_model, thinking_is_void, usage
 from ctxmode.api.inputs import Options
 from ctxmode.api.manager import ContextManager
 from ctxmode.clients.apis import check
@@ -152,7 +152,7 @@ class _Managed(Model):
         return attempt, given
 
     def _request(self, attempt: Attempt, given: Json) -> tuple[Model, Json]:
-        model, settings, out = self._inner, given["model_settings"], outgoing(attempt.turn)
+        model, settings, out = self._inner, given["model_settings"], attempt.turn.outgoing()
         if out.model and out.model != self.model:
             model = self._provider.for_scene(out.model, model)
             settings = _with_defaults_of(model, self._inner, settings)

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from ctxmode.api.turn import Turn
 from ctxmode.errors import CtxmodeError
-from ctxmode.formats import Outgoing, chat_tools, to_chat
 from ctxmode.formats.shapes import Json, carried, only, without
 
 
@@ -32,20 +31,18 @@ def check(given: Json) -> None:
 
 
 def _chat(turn: Turn, given: Json) -> Json:
-    messages = to_chat(Outgoing(turn.messages, [], 0, turn.model))
-    return _for_openai(given, {"messages": messages}, chat_tools(turn.tools))
+    return _for_openai(given, turn.chat())
 
 
 def _responses(turn: Turn, given: Json) -> Json:
-    request = turn.responses()
-    return _for_openai(without(given, "instructions"), request, request.pop("tools", []))
+    return _for_openai(without(given, "instructions"), turn.responses())
 
 
-def _for_openai(given: Json, request: Json, tools: list[Json]) -> Json:
+def _for_openai(given: Json, request: Json) -> Json:
     """The caller's own tool objects go, since ``parse`` finds their Pydantic models in them."""
     sent = without(given, "tools") | request
-    if tools := given.get("tools") or tools:
-        sent["tools"] = tools
+    if given.get("tools"):
+        sent["tools"] = given["tools"]
     if options := carried(given, "prompt_cache_options"):  # explicit mode caches nothing without the caller's markers
         sent["prompt_cache_options"] = options | {"mode": "implicit"}
     return sent

@@ -22,8 +22,8 @@ class Call(Attempt):
         self, api: Api, method: Callable[..., Any], cm: ContextManager, session: Any, options: Any, arguments: Json
     ) -> None:
         self._api, self._method = api, method
-        super().__init__(cm, session, options)
         self._given = given = {name: value for name, value in arguments.items() if type(value).__name__ not in _UNSET}
+        super().__init__(cm, session, options | {"model": given.get("model") or None})
         check(given)
         if given.get(api.history) is None:
             raise CtxmodeError(f"A call with session= needs its conversation. Pass {api.history}=.")
@@ -43,7 +43,6 @@ class Call(Attempt):
         """Take in what is new."""
         given, system = self._given, self._given.get(self._api.system or "")
         prompt = [{"role": "system", "content": system}] if system else []
-        self._options = self._options | {"model": given.get("model") or None}
         self.take_in([*prompt, *given[self._api.history]], WIRE, given.get("tools"))
 
     def send(self) -> Any:

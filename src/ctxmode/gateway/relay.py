@@ -38,14 +38,11 @@ class Relay:
         self._begun = "".join(text_of(checked(message)) for message in read_input(self._prefill))
 
     async def prepare(self, manager: ContextManager) -> None:
-        id, tools = self._request.headers.get("X-Session-Id", "").strip(), self._body.get("tools") or None
-        model = self._body.get("model") or None
-        if id and "{{" not in id:  # a template that the client did not fill in would name everyone's session
-            self.turn = await manager.session(id, namespace=self._namespace).async_(
-                self._messages, tools=tools, model=model
-            )
-        else:
-            self.turn = await manager.afit(self._messages, tools=tools, model=model)
+        id = self._request.headers.get("X-Session-Id", "").strip()
+        stored = id and "{{" not in id  # a template that the client did not fill in would name everyone's session
+        take = manager.session(id, namespace=self._namespace).async_ if stored else manager.afit
+        tools, model = self._body.get("tools") or None, self._body.get("model") or None
+        self.turn = await take(self._messages, tools=tools, model=model)
 
     async def shrink(self) -> bool:
         """Fold harder, if that is possible."""

@@ -87,7 +87,7 @@ def detail(history: History, turn: Entry) -> Data:
     settings = _settings(turn.previous, before) if turn.previous else {}
     return rows(history, [turn])[0] | {
         "id": request.id if turn.prepared else None,
-        "request": {"messages": request.messages} | ({"tools": request.tools} if request.tools else {}),
+        "request": request.chat(),
         "reply": turn.reply and wording(turn.reply),
         "came_from": _other(history.turns[turn.number - 2].thread, turn.thread) if turn.number > 1 else None,
         "changes": {

@@ -12,7 +12,7 @@ from langchain_core.runnables import RunnableBinding, RunnableConfig, ensure_con
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from ctxmode.adapters.common import function_tool, manager, no_such_model, outgoing, usage
+from ctxmode.adapters.common import function_tool, manager, no_such_model, usage
 from ctxmode.adapters.langchain.messages import DIALECT, read_reply, write
 from ctxmode.api.inputs import Options
 from ctxmode.api.manager import ContextManager
@@ -130,7 +130,7 @@ class _Call(Attempt):
 
     def messages(self) -> list[Any]:
         """The caller's system message stays, with its blocks and cache markers, and the scene's prompt follows."""
-        messages = write(outgoing(self.turn))
+        messages = write(self.turn.outgoing())
         match self._first[0], messages[0]:
             case SystemMessage(content=content) as theirs, SystemMessage(content=str(prompt)):
                 own = DIALECT.read([theirs])[0]["content"]

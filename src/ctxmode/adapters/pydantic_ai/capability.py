@@ -12,7 +12,7 @@ from pydantic_ai.messages import InstructionPart, ModelRequest, ModelResponse, R
 from pydantic_ai.models import Model, ModelRequestContext, ModelRequestParameters, infer_model
 from pydantic_ai.models.wrapper import WrapperModel
 
-from ctxmode.adapters.common import function_tool, manager, no_such_model, outgoing, usage
+from ctxmode.adapters.common import function_tool, manager, no_such_model, usage
 from ctxmode.adapters.pydantic_ai.messages import DIALECT, attributed, read_reply, write
 from ctxmode.api.inputs import Options
 from ctxmode.api.manager import ContextManager
@@ -55,7 +55,7 @@ class ManagedContext(AbstractCapability[Any]):
         if request_context.attempt == 1 or self._attempt is None:
             self._attempt = await self._begin(ctx, request_context)
             model = self._model(model, self._attempt.turn.model)
-        prompt, messages = write(outgoing(self._attempt.turn)._replace(model=model.model_name))
+        prompt, messages = write(self._attempt.turn.outgoing()._replace(model=model.model_name))
         parameters = replace(parameters, instruction_parts=[InstructionPart(prompt)] if prompt else [])
         return replace(request_context, model=model, messages=messages, model_request_parameters=parameters)
 
@@ -82,8 +82,7 @@ class ManagedContext(AbstractCapability[Any]):
     async def _begin(self, ctx: RunContext[Any], request: ModelRequestContext) -> Attempt:
         options, parameters = self._options, request.model_request_parameters
         if self._attempt and any(isinstance(part, RetryFeedbackPart) for part in request.messages[-1].parts):
-            turn = self._attempt.turn  # a request to try again is no new topic
-            options = options | {"scene": f"{turn.scene}:{turn.instance}" if turn.instance else turn.scene}
+            options = options | {"scene": self._attempt.turn.thread}  # a request to try again is no new topic
         instructions = InstructionPart.join(parameters.instruction_parts or [])
         prompt = [ModelRequest([SystemPromptPart(instructions)])] if instructions else []
         attempt = Attempt(self._cm, self._session(ctx), options)
