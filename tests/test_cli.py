@@ -1,3 +1,4 @@
+import shlex
 import signal
 import subprocess
 import sys
@@ -35,10 +36,16 @@ def test_the_demo_shows_each_mechanism_at_work(lang, folder):
     assert all(fact["ctxmode"] == fact["belongs"] for fact in demo["facts"])
     assert any(fact["window"] != fact["belongs"] for fact in demo["facts"])
     lines = output("demo", "--lang", lang).splitlines()
-    assert lines[-1].strip() == f"ctxmode ui --store {demo['store']}"
+    assert lines[-1].endswith(f" ctxmode ui --store {demo['store']}")
     assert len(lines) < 80 and max(map(width, lines[:-2])) <= 100
     assert [each["id"] for each in data("show", "--store", demo["store"])["sessions"]] == [f"demo-{lang}"]
     assert not list(folder.iterdir())
+
+
+def test_the_demos_closing_command_runs_where_ctxmode_is_not_on_the_path(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    command = shlex.split(output("demo").splitlines()[-2])
+    assert subprocess.run(command, capture_output=True, text=True).stdout.startswith("demo-en: 35 messages")
 
 
 def test_the_demo_overwrites_nothing_in_a_store_of_yours():

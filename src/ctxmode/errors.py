@@ -1,5 +1,8 @@
 """Every error that ctxmode raises. Messages name the cause and the fix, never conversation text or secrets."""
 
+import shlex
+import sys
+
 
 class CtxmodeError(Exception):
     """The base of all ctxmode errors."""
@@ -15,4 +18,5 @@ class StoreError(CtxmodeError):
 
 def missing_extra(feature: str, extra: str) -> CtxmodeError:
     """The error for a feature whose optional packages are not installed."""
-    return CtxmodeError(f'{feature} needs the "{extra}" extra. In a ctxmode checkout, run: pip install ".[{extra}]"')
+    command = f'{shlex.quote(sys.executable or "python")} -m pip install ".[{extra}]"'  # a bare pip may be another's
+    return CtxmodeError(f'{feature} needs the "{extra}" extra. In a ctxmode checkout, run: {command}')

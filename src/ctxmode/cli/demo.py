@@ -8,6 +8,8 @@ import argparse
 import itertools
 import os
 import shlex
+import shutil
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +35,7 @@ _WORDS = {
         "more": "(… {} more lines …)",
         "compared": "Is it in that request?|should be|ctxmode|the newest messages that fit",
         "answers": "no|yes",
-        "closing": "To look through every turn, in the terminal or in a browser:",
+        "closing": 'To look through every turn, in the terminal or (with the "gateway" extra) in a browser:',
     },
     "zh": {
         "heading": "轮次|场景|模式|token|发生了什么|消息",
@@ -51,7 +53,7 @@ _WORDS = {
         "more": "（……另有 {} 行……）",
         "compared": "请求里有没有它？|应该|ctxmode|只保留最近的消息",
         "answers": "没有|有",
-        "closing": "在终端或浏览器里查看每一轮：",
+        "closing": "在终端或浏览器（需要 gateway 可选依赖）里查看每一轮：",
     },
 }
 
@@ -128,5 +130,11 @@ def _print(found: dict[str, Any], words: dict[str, str]) -> None:
     rows = [[fact["fact"], *(answers[fact[key]] for key in ("belongs", "ctxmode", "window"))] for fact in facts]
     say(table([words["compared"].split("|"), *rows]))
     if found["store"] != ":memory:":
-        store = shlex.quote(found["store"])
-        say(f"\n{words['closing']}\n  ctxmode show {found['session']} --store {store}\n  ctxmode ui --store {store}")
+        store, program = shlex.quote(found["store"]), _program()
+        say(f"\n{words['closing']}")
+        say(f"  {program} show {found['session']} --store {store}\n  {program} ui --store {store}")
+
+
+def _program() -> str:
+    """How to run this program again, also from a virtual environment that is not activated."""
+    return "ctxmode" if shutil.which("ctxmode") else f"{shlex.quote(sys.executable)} -m ctxmode"

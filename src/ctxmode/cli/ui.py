@@ -50,4 +50,4 @@ def _opened(args: argparse.Namespace) -> Iterator["web.Application"]:
 
 
 def _announce(url: str) -> None:
-    print(f"The inspector is at {url}. Press Ctrl+C to stop.", flush=True)
+    print(f"The inspector is at {url} (press Ctrl+C to stop).", flush=True)
