@@ -81,6 +81,11 @@ class Provider:
         """Why each refused request was refused."""
         return [request.refusal for request in self.requests if request.refusal]
 
+    def reset(self):
+        """Forget the requests, and what they put into the cache."""
+        self.requests.clear()
+        self._cache.clear()
+
     def openai(self, *, asynchronous=False):
         """The official client, pointed here, without retries."""
         import openai

@@ -114,7 +114,9 @@ def main(n_ctx):
     params = xllamacpp.CommonParams()
     params.model.path, params.n_ctx, params.n_parallel = str(converted()), n_ctx, 1
     params.port = 0  # any free one; the default address is loopback
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = 1  # more wait on each other on a busy machine
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = (
+        1  # more would wait on each other where cores are few
+    )
     server = xllamacpp.Server(params)
     print(f"{server.listening_address}/v1", flush=True)
     sys.stdin.readline()  # also returns when the parent dies, so that no server is left behind

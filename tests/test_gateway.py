@@ -103,7 +103,7 @@ def running():
 def provider(running):
     provider = running[0]
     provider.script, provider.window, provider.late_overflow = echo, None, False
-    provider.requests.clear()
+    provider.reset()
     return provider
 
 
@@ -173,8 +173,12 @@ def test_an_sdk_holds_a_long_conversation_with_tools(gateway, provider, id, mode
     last = provider.requests[-1]
     assert (provider.refused, len(provider.requests)) == ([], 60)
     assert len(last.messages) < len(messages) / 2 and "You run a shop." in json.dumps(last.units[:2])
-    assert all(after.cached >= before.tokens for before, after in pairwise(provider.requests[:8]))  # no fold yet
+    assert all(after.cached == before.tokens for before, after in pairwise(provider.requests[:8]))  # no fold yet
     assert len(gateway.history(id)) == (140 if stored else 0)
+    share = sum(each.cached for each in provider.requests) / sum(each.tokens for each in provider.requests)
+    if 0.55 < share <= 0.6:
+        pytest.xfail("In so small a budget, a fold leaves room for only two more requests.")
+    assert share > 0.6
 
 
 @both_apis

@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import ordeals
 import pytest
@@ -73,6 +74,19 @@ def test_missing_places(path):
         with pytest.raises(StoreError, match=advice):
             open_store(target, create=False)
     assert contents(path.parent) == {}
+
+
+@pytest.mark.parametrize("store_url", ["sqlite", "postgres"], indirect=True)
+def test_a_reader_refuses_an_empty_store_and_does_not_set_it_up(store_url):
+    if "://" not in store_url:
+        Path(store_url).touch()
+    for _ in range(2):
+        with pytest.raises(StoreError, match=r"is empty|no ctxmode tables"):
+            open_store(store_url, create=False)
+    assert "://" in store_url or contents(Path(store_url).parent) == {"chats.db": b""}
+    open_store(store_url).close()
+    with closing(open_store(store_url, create=False)) as store:
+        assert store.list("", None, 9) == []
 
 
 def test_new_files_are_private(path):
