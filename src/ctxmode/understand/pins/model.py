@@ -80,6 +80,7 @@ def _token(typed: str) -> tuple[str, str, str]:
 def features(text: str) -> set[Feature]:
     """Words, their parts, runs of each, and Chinese characters. What is quoted counts as one word."""
     bare = _WHEN.sub("what", QUOTED.sub(" qq ", text).lower().replace("’", "'")).replace("n't", "nt")
+    bare = bare.replace("long time", "ages")  # not the length of an answer
     english = bare.isascii()
     tokens = map(_token, _WORD.findall(bare) if english else terms(bare))
     words, parts, cues = zip(("^", "^", "^"), *tokens, ("$", "$", "$"), strict=True)
