@@ -62,11 +62,11 @@ def closed() -> StoreError:
     return StoreError("The store is closed. Open a new one, or call close() later.")
 
 
-def pauses(seconds: float, longest: float) -> Iterator[None]:
-    """Sleep before each step, at random and ever longer up to `longest`, until `seconds` have passed."""
+def pauses(seconds: float, longest: float) -> Iterator[bool]:
+    """Sleep before each True, at random and ever longer up to `longest`, until `seconds` have passed."""
     deadline = time.monotonic() + seconds
     pause = longest / 64
     while (left := deadline - time.monotonic()) > 0:
         time.sleep(min(left, _jitter.uniform(0, pause)))
         pause = min(pause * 2, longest)
-        yield
+        yield True

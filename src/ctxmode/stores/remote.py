@@ -97,7 +97,7 @@ class RemoteStore(ABC, Generic[C]):
             if fault.passing:
                 self._pool.drain()
             waits = waits or pauses(deadline - time.monotonic(), 0.25)
-            if not (retry and fault.passing) or next(waits, "over"):
+            if not (retry and fault.passing) or not next(waits, False):
                 cause = " ".join(self._address.scrub(fault.cause).split()).rstrip(".")
                 raise StoreError(f"Cannot use {self._address.shown}: {cause}. {fault.fix}")
 

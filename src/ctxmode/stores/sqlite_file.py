@@ -64,7 +64,7 @@ class SQLiteFile:
                 code, cause = getattr(error, "sqlite_errorcode", 0) & 0xFF, str(error)
             # SQLite's own wait backs off to 100 ms, which starves a writer among busy ones, and skips some locks.
             waits = waits or pauses(self._timeout, 0.004)
-            if code != sqlite3.SQLITE_BUSY or next(waits, "over"):
+            if code != sqlite3.SQLITE_BUSY or not next(waits, False):
                 fix = _FIXES.get(code, "Check the file and its disk, then try again.")
                 raise StoreError(f"Cannot use the SQLite file {self.path}: {cause}. {fix}")
 

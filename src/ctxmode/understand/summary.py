@@ -143,10 +143,8 @@ def _content(text: str) -> _Content:
     idle = chatter(text)
     for word in said:
         worth[word] = 2.0 if word in names or word in numbers else 0.3 if word in idle else 1.0
-    codes, corrects = (
-        frozenset(CODE.findall(text) if numbers or "@" in text else ()),
-        bool(CORRECTION.search(text.lower())),
-    )
+    codes = frozenset(CODE.findall(text) if numbers or "@" in text else ())
+    corrects = bool(CORRECTION.search(text.lower()))
     return _Content(worth, frozenset(said) - numbers, numbers, codes, corrects, f" {' '.join(words(text))} ")
 
 

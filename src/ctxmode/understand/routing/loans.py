@@ -27,7 +27,7 @@ def loans(
     for name, pasts in by_scene.items():
         behind = scores.get(scene, 0.0) - scores.get(name, 0.0)
         if name == MAIN:
-            lent += _stranded(reader, pasts) if active == MAIN else ()
+            lent += _stranded(pasts) if active == MAIN else ()
         elif _may_be_meant(question, name, name == active, behind):
             lent += pasts[-_MOST:]
         elif active != scene:
@@ -39,7 +39,7 @@ def loans(
     return {past.seq for past in lent}
 
 
-def _stranded(reader: Reader, pasts: list[Past]) -> list[Past]:
+def _stranded(pasts: list[Past]) -> list[Past]:
     """What was said before any topic came up, but for greetings and small talk."""
     return [past for past in pasts if past.confidence < UNSURE][-_MOST:]
 
