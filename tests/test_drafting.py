@@ -160,7 +160,7 @@ def test_no_summary_is_summarised_twice_and_older_ones_become_knowledge(manage):
         return text
 
     session = manage(model).session("a")
-    play(session, 150)
+    play(session, 300)
     assert set(generation.values()) == {1, 2}
     kept = drafts(session)
     assert 2 < len(kept) < len(generation)
