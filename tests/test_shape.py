@@ -48,8 +48,10 @@ def test_a_call_without_a_result_shows_as_attempted_until_the_result_comes():
     assert_portable(turn.messages)
     assert "outcome unknown" in turn.messages[2]["content"]
     turn = chat.prepare(result("c1", "done"))
-    assert turn.messages[2:] == [result("c1", "done"), say("user", "Did that work?")]
-    assert turn.explain().data["change"] == "rebuild"
+    assert (turn.messages[-1], turn.explain().data["change"]) == (result("c1", "done"), "rebuild")
+    turn.record("Refunded.")
+    said = [message["content"] for message in chat.prepare("Thanks").messages]
+    assert said == ["Refund order 7730", None, "done", "Refunded.", "Did that work?\n\nThanks"]
 
 
 def test_a_result_that_comes_after_its_call_was_folded_still_reaches_the_model():

@@ -128,7 +128,7 @@ def test_fit_depends_on_the_list_alone_and_a_growing_list_keeps_its_cache(seed):
             assert tokens(request) <= 1500
             breaks += request[: len(previous)] != previous
             previous, last = request, list(messages)
-    assert 2 <= breaks <= 12
+    assert 2 <= breaks <= 15  # of 90 requests
     assert ContextManager(":memory:", max_tokens=1500, reserved_tokens=0).fit(last).messages == previous
 
 

@@ -8,6 +8,7 @@ from cli_support import data, output, refusal, write_lines
 from support import IMAGE, call, chatter, result, say, seen, talk
 
 from ctxmode import ContextManager, CtxmodeError, Scene, StoreError, transfer
+from ctxmode.cli import main
 from ctxmode.stores import MemoryStore
 
 SETTINGS = {"max_tokens": 500, "scenes": [Scene("refund"), Scene("shop")]}
@@ -179,3 +180,14 @@ def test_delete_erases_the_text_or_nothing(source):
     assert data("delete", "ada", "bo", "--store", store, "--missing-ok") == {"deleted": ["ada"]}
     assert not any(b"slip of the tongue" in path.read_bytes() for path in store.parent.glob("source.db*"))
     assert [each["id"] for each in data("show", "--store", store)["sessions"]] == ["用户/2"]
+
+
+def test_an_export_of_everything_leaves_no_namespace_out_unasked(tmp_path, capsys):
+    with ContextManager(store := str(tmp_path / "c.db")) as cm:
+        for namespace in ("", "tenant/a", "tenant-b"):
+            cm.session("u", namespace=namespace).prepare("Hello")
+        assert sorted(cm.namespaces()) == ["", "tenant-b", "tenant/a"]
+    command = ["export", "--store", store, "-o", str(tmp_path / "all.jsonl")]
+    assert main(command) == 1
+    assert "2 other namespaces" in capsys.readouterr().err
+    assert main([*command, "--namespace", ""]) == 0

@@ -20,7 +20,7 @@ from ctxmode.core.setup import Setup
 from ctxmode.core.state import State
 from ctxmode.errors import CtxmodeError
 from ctxmode.persistence.journal import Journal
-from ctxmode.persistence.namespaces import listings, session_prefix, tenant_listings
+from ctxmode.persistence.namespaces import listings, names_in, prefixes, session_prefix, tenant_listings
 from ctxmode.stores import Store, open_store
 
 if TYPE_CHECKING:
@@ -69,7 +69,9 @@ class ContextManager:
         self.setup = make_setup(self._values)
         if idle_ttl is not None and not (isinstance(idle_ttl, int | float) and idle_ttl > 0):
             raise CtxmodeError("idle_ttl must be a number of seconds above 0, or None to keep sessions for ever.")
-        self.namespace = namespace and check_name("namespace", namespace)
+        self.namespace = check_name("namespace", namespace) if namespace else ""
+        if not callable(clock):
+            raise CtxmodeError("clock must be a function that returns the time in epoch seconds.")
         self.executor, self.replayer = executor, Replayer()
         self.listeners: list[Callable[[Activity], None]] = []  # each is called after every prepare and record
         self.listeners.append(self._draft)
@@ -107,9 +109,13 @@ class ContextManager:
         if not isinstance(limit, int) or limit < 1:
             raise CtxmodeError("limit must be a whole number of at least 1.")
         prefix = self._prefix(namespace)
-        found = listings(self.journal.store, prefix, None if after is None else prefix + after, min(limit, _PAGE))
+        found = listings(self.journal.store, prefix, None if after is None else prefix + str(after), min(limit, _PAGE))
         live = (each for each in found if not self.journal.is_idle(each.updated))
         return [SessionInfo(each.key[len(prefix) :], each.updated) for _, each in zip(range(limit), live, strict=False)]
+
+    def namespaces(self) -> list[str]:
+        """Every namespace that has sessions in the store."""
+        return [names_in(prefix)[0] for prefix in prefixes(self.journal.store)]
 
     def expire(self, *, namespace: str | None = None) -> int:
         """Erase every session that has been idle for ``idle_ttl``, and return how many there were."""
@@ -151,6 +157,7 @@ class ContextManager:
             drafter.close()
         self.journal.close()
 
+    anamespaces = threaded(namespaces)
     asessions, aexpire, afit, aclose = threaded(sessions), threaded(expire), threaded(fit), threaded(close)
 
     def __enter__(self) -> Self:

@@ -1,6 +1,7 @@
 """``fit``: the engine over a plain list."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -19,9 +20,17 @@ from ctxmode.errors import CtxmodeError
 _replayer = Replayer()
 
 
+@dataclass(frozen=True)
+class _Key:
+    """A budget and a tokenizer, which need not be hashable."""
+
+    max_tokens: int
+    tokenizer: Any = field(hash=False)
+
+
 @lru_cache(maxsize=16)
-def _setup(max_tokens: int, tokenizer: Any) -> Setup:
-    return make_setup({"max_tokens": max_tokens, "reserved_tokens": 0, "tokenizer": tokenizer})
+def _setup(key: _Key) -> Setup:
+    return make_setup({"max_tokens": key.max_tokens, "reserved_tokens": 0, "tokenizer": key.tokenizer})
 
 
 def fit(
@@ -34,7 +43,7 @@ def fit(
     """
     if type(max_tokens) is not int:
         raise CtxmodeError(f"max_tokens must be a whole number, not {type(max_tokens).__name__}.")
-    setup, given = _setup(max_tokens, tokenizer), inputs.read_messages(messages)
+    setup, given = _setup(_Key(max_tokens, tokenizer)), inputs.read_messages(messages)
     ask = Ask(tools=inputs.tool_schemas(tools or ()))
     if _fits(setup, given, max_tokens - REPLY_FRAMING - tool_tokens(setup, ask.tools or ())) and portable(given):
         for message in given:
@@ -42,7 +51,7 @@ def fit(
         return formats.to_chat(formats.Outgoing(given, [], 0, None))
     conversation, ask = inputs.split_system(given, ask)
     state, turn = _replayer.play(setup, conversation or [{"role": "user", "content": ""}], ask)
-    request = render(state.thread(turn.thread), closed=False)
+    request = render(state.thread(turn.thread), turn, closed=False)
     return formats.to_chat(formats.Outgoing(request.messages, [], request.rewritten, None))
 
 

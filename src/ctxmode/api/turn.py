@@ -21,7 +21,7 @@ from ctxmode.core.replay import Replayer
 from ctxmode.core.request import deep_copy, render
 from ctxmode.core.setup import Setup
 from ctxmode.core.state import State, split
-from ctxmode.core.step import Ask, Step
+from ctxmode.core.step import Ask, Earlier, Step
 from ctxmode.errors import CtxmodeError
 
 if TYPE_CHECKING:
@@ -111,7 +111,7 @@ class Turn:
         used = Usage(self._prepared.tokens, *reported) if reported else None
 
         def decide(step: Step, epoch: str) -> object:
-            self._check_alive(epoch)
+            self._check_stands(step, epoch)
             return actions.reply(step, self._prepared, message, used, partial)
 
         if session.change(decide):
@@ -120,10 +120,11 @@ class Turn:
     def resume(self, results: Any, *, id: str | None = None) -> Turn:
         """The next step of a tool loop, in the same scene with the same prompt and tools."""
         messages, ask = inputs.read_request(results, {"scene": self.thread, "id": id})
-        ask = ask._replace(like=self._thread.frame, stage=self._prepared.stage)
+        earlier = Earlier(self.thread, self._thread.frame, self._prepared.exchange)
+        ask = ask._replace(earlier=earlier, stage=self._prepared.stage)
 
         def decide(step: Step, epoch: str) -> Prepared:
-            self._check_alive(epoch)
+            self._check_stands(step, epoch)
             return actions.answer(step, messages, ask)
 
         return self._session().take_turn(decide, id)
@@ -132,10 +133,10 @@ class Turn:
         """This turn again, folded harder: for a retry after the provider found it too long."""
 
         def decide(step: Step, epoch: str) -> Prepared:
-            self._check_alive(epoch)
+            self._check_stands(step, epoch)
             if step.state.thread(self.thread).turn != self._prepared:
                 raise CtxmodeError("The scene has gone on since this turn, so it cannot shrink. Use the newest turn.")
-            return actions.again(step, self.thread, Ask(ceiling=int(_SHRINK * self._prepared.tokens)))
+            return actions.again(step, self._prepared.exchange, Ask(ceiling=int(_SHRINK * self._prepared.tokens)))
 
         return self._session().take_turn(decide, None)
 
@@ -171,7 +172,7 @@ class Turn:
 
     def outgoing(self, tools: Sequence[Message] = ()) -> formats.Outgoing:
         """The request before it is put into any wire format, for adapters."""
-        messages, rewritten = render(self._thread)
+        messages, rewritten = render(self._thread, self._prepared)
         return formats.Outgoing(messages, deep_copy(list(tools)) if tools else [], rewritten, self.model)
 
     def _session(self) -> Session:
@@ -179,9 +180,10 @@ class Turn:
             raise CtxmodeError("This turn is a preview and was not stored. Use session.prepare() for one that is.")
         return self.session
 
-    def _check_alive(self, epoch: str) -> None:
+    def _check_stands(self, step: Step, epoch: str) -> None:
         if epoch != self._epoch:
             raise CtxmodeError("This turn's session was deleted, so nothing more is stored for it. Prepare a new turn.")
+        actions.check_stands(step, self._prepared)
 
 
 class DetachedTurn(Turn):

@@ -11,6 +11,7 @@ from ctxmode import transfer
 from ctxmode.api.session import Session
 from ctxmode.cli import _options, _sessions
 from ctxmode.cli._output import counted, print_json, progress, safe_json, say
+from ctxmode.errors import CtxmodeError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,6 +33,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     ids = []
     with _options.open_manager(args, create=False) as manager:
+        others = [name for name in manager.namespaces() if name != manager.namespace]
+        if others and not args.sessions and args.namespace is None and not manager.namespace:
+            shown = ", ".join(others[:5]) + (", …" if len(others) > 5 else "")
+            raise CtxmodeError(
+                f"The store also has sessions in {counted(len(others), 'other namespace')} ({shown}), which this "
+                "would leave out. Export each with --namespace; the default one is --namespace ''."
+            )
         named = [_sessions.existing(manager, id) for id in dict.fromkeys(args.sessions)]
 
         def sessions() -> Iterator[Session]:

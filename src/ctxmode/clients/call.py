@@ -11,7 +11,7 @@ from ctxmode.clients.skim import WIRE
 from ctxmode.errors import CtxmodeError
 from ctxmode.formats.shapes import Json, carried
 
-OPTIONS = ("scene", "stage", "knowledge", "note")
+OPTIONS = ("scene", "stage", "include", "knowledge", "note")
 _UNSET = ("Omit", "NotGiven")  # the SDKs' sentinels
 
 

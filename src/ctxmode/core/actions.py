@@ -6,14 +6,14 @@ from typing import Any
 
 from ctxmode.core import intake, limits, pins
 from ctxmode.core.align import align, overheard
-from ctxmode.core.events import SESSION, Cleared, Moved, Prepared, Reported, Said, Switched
+from ctxmode.core.events import SESSION, Cleared, Prepared, Reported, Said, Switched
 from ctxmode.core.intake import Filing, checked_thread
 from ctxmode.core.messages import Message
 from ctxmode.core.prepare import finish, prepare
 from ctxmode.core.rewind import rewind
 from ctxmode.core.setup import Setup, checksum
 from ctxmode.core.state import split
-from ctxmode.core.step import Ask, Step
+from ctxmode.core.step import Ask, Earlier, Step
 from ctxmode.errors import CtxmodeError
 from ctxmode.understand.routing import MAIN
 
@@ -24,7 +24,7 @@ class Unrelated(CtxmodeError):
 
 def answer(step: Step, messages: Sequence[Message], ask: Ask) -> Prepared:
     """Prepare a turn for new messages."""
-    calls = [call[0] for call in step.state.open_calls]
+    calls = [call[0] for call in intake.open_calls(step.state, ask.earlier.exchange if ask.earlier else None)]
     for message in messages:
         calls += (call["id"] for call in message.get("tool_calls") or ())
         if message["role"] == "tool":
@@ -41,13 +41,13 @@ def sync(step: Step, messages: Sequence[Message], ask: Ask) -> Prepared:
     """Prepare a turn for a history that the caller sent again."""
     archive = step.archive()
     with archive.lock:
-        alignment = align(archive, messages, step.state.overheard)
+        alignment = align(archive, messages, step.state, checksum(ask.system or ""))
     if alignment is None:
         raise Unrelated
     if alignment.rewind is not None and step.state.on_branch(alignment.rewind):
         rewind(step, alignment.rewind)
     if alignment.last and not alignment.new:
-        return again(step, alignment.last.thread, ask)
+        return again(step, alignment.last.exchange, ask)
     return prepare(step, alignment.new, ask)
 
 
@@ -57,11 +57,18 @@ def overhear(step: Step, messages: Sequence[Message]) -> Setup:
     return step.setup
 
 
-def again(step: Step, thread: str, ask: Ask) -> Prepared:
-    """Prepare a thread's last message once more."""
-    if not step.state.thread(thread).exchanges:
-        raise CtxmodeError("This turn's scene has been cleared. Prepare the message again.")
-    return finish(step, Filing(thread, "the same message was sent again", continues=True), ask)
+def again(step: Step, exchange: int, ask: Ask) -> Prepared:
+    """Prepare an exchange's last message once more."""
+    name = step.state.holder(exchange)
+    if name is None:
+        raise CtxmodeError("This turn has been folded, cleared or rewound. Prepare its message again.")
+    last = next(each for each in step.state.thread(name).exchanges if each.seq == exchange).messages[-1]
+    return finish(step, Filing(name, "the same message was sent again", continues=True, last=last), ask)
+
+
+def check_stands(step: Step, turn: Prepared) -> None:
+    if not step.state.on_branch(turn.seq):
+        raise CtxmodeError("This turn was rewound, so nothing more is stored for it. Use the turn that replaced it.")
 
 
 def no_such_turn(id: object) -> CtxmodeError:
@@ -97,24 +104,25 @@ def undo(step: Step, epoch: str, turn: str | int) -> None:
 
 def redo(step: Step, epoch: str, turn: str | int, messages: Sequence[Message] | None, ask: Ask) -> Prepared:
     """Rewind to a question, and prepare it again or ``messages`` in its place, with the prompt and tools it had."""
-    before = step.state
-    said = rewind(step, _question(step, epoch, turn))
-    if ask.scene is None and said.confidence is None and split(said.thread)[0] in step.setup.scenes:
-        ask = ask._replace(scene=said.thread, like=before.thread(said.thread).frame)
-    elif ask.scene is None and messages is None:
-        ask = ask._replace(like=before.thread(said.thread).frame)
+    before, seq = step.state, _question(step, epoch, turn)
+    said = rewind(step, seq)
+    name = before.holder(seq) or said.thread
+    thread = before.thread(name)
+    stays = messages is None or said.confidence is None or name != said.thread  # only an edit is routed anew
+    if ask.scene is None and stays and split(name)[0] in step.setup.scenes:
+        ask = ask._replace(scene=name)
+    notes = next((each.notes for each in thread.exchanges if each.seq == seq and messages is None), ())
+    stage = thread.turn.stage if thread.turn and thread.turn.exchange == seq else None
+    ask = ask._replace(earlier=Earlier(name, thread.frame, notes=notes), stage=ask.stage or stage)
     return answer(step, messages or [said.body], ask)
 
 
 def move(step: Step, epoch: str, turn: str | int, scene: str) -> None:
     seq, target = _question(step, epoch, turn), checked_thread(step, scene)
-    source = next((name for name, thread in step.state.threads.items() if thread.holds(seq)), None)
-    if source is None:
-        raise CtxmodeError(
-            "This turn has been folded into its scene's summary, so it cannot move. Use include instead."
-        )
+    if (source := step.state.holder(seq)) is None:
+        raise CtxmodeError("This turn has been folded into its scene's summary, so it cannot move. Use include.")
     if source != target:
-        step.emit(Moved(source, seq, target))
+        pins.move(step, source, seq, target)
         if step.state.recent and step.state.recent[-1].seq == seq and not step.state.hold:
             step.emit(Switched(target))
 
@@ -174,8 +182,6 @@ def history(step: Step, scene: str | None) -> list[Said]:
 
 def reply(step: Step, turn: Prepared, message: Message, usage: Any, partial: bool) -> Said | None:
     """Store a turn's reply, unless it is stored already."""
-    if not step.state.on_branch(turn.seq):
-        raise CtxmodeError("This turn was rewound, so its reply has no place. Record it on the turn that replaced it.")
     if turn.newest not in step.state.waiting or partial:
         earlier = step.log.reply(step.state, turn)
         if earlier and (partial or not earlier.partial) and earlier.body == message:

@@ -8,6 +8,7 @@ from ctxmode.core.archive import CLEARED, Archive
 from ctxmode.core.events import Overheard, Said
 from ctxmode.core.messages import INSTRUCTING, Message, calls_of, is_blank, text_of
 from ctxmode.core.setup import checksum
+from ctxmode.core.state import State
 
 _CANDIDATES = 32  # places tried for a list whose first messages were said many times
 
@@ -29,11 +30,11 @@ def _checksums(texts: Sequence[str]) -> Overheard:
     return Overheard(checksum("\0".join(texts)), checksum(texts[-1] if texts else ""))
 
 
-def align(archive: Archive, messages: Sequence[Message], unmatched: Sequence[Overheard]) -> Alignment | None:
+def align(archive: Archive, messages: Sequence[Message], state: State, prompt: int) -> Alignment | None:
     """None where the list has nothing in common with the conversation.
 
     Exchanges are matched by their user text alone, since clients rewrite replies and drop tool traffic. A list that
-    goes on from an ``unmatched`` one shows that this was no side request, but where the conversation now is.
+    goes on from one that matched nothing shows that this was no side request, but where the conversation now is.
     """
     starts = [position for position, message in enumerate(messages) if message["role"] == "user"]
     if not starts:
@@ -43,11 +44,18 @@ def align(archive: Archive, messages: Sequence[Message], unmatched: Sequence[Ove
     sent = [messages[start:stop] for start, stop in pairwise((*starts, len(messages)))]
     texts = [text_of(exchange[0]) for exchange in sent]
     offset = _offset(archive, texts, sent)
-    if offset is None:
+    if offset is not None and len(texts) == 1:
+        thread = state.thread(archive.messages[archive.asked[offset]].thread)
+        if thread.turn and thread.frame.prompt != prompt and len(sent[0]) == 1:
+            return None  # one of the user's messages under another prompt, as in a request for a title
+    if state.overheard and len(texts) > 1 and not offset:
         before = _checksums(texts[:-1])
-        if len(texts) > 1 and any(each.whole == before.whole for each in unmatched):
+        if any(each.whole == before.whole for each in state.overheard) and (offset is None or _differs(archive, sent)):
             return Alignment(messages[starts[0] :], archive.asked[0])
-        return Alignment(messages) if len(texts) > 1 and any(each.last == before.last for each in unmatched) else None
+        if offset is None and any(each.last == before.last for each in state.overheard):
+            return Alignment(messages)
+    if offset is None:
+        return None
     logged = archive.questions[offset : offset + len(texts)]
     same = next((i for i, text in enumerate(logged) if text != texts[i]), len(logged))
     following = archive.asked[offset + same] if offset + same < len(archive.asked) else None
@@ -59,9 +67,11 @@ def align(archive: Archive, messages: Sequence[Message], unmatched: Sequence[Ove
         missing = theirs[common:] if common == len(ours) else []
         if not missing and not _is_reply(ours[-1].body) and _is_reply(theirs[-1]):
             missing = theirs[-1:]
+        missing = [] if ours[0].thread == CLEARED else missing
         return Alignment([*missing, *messages[starts[same] :]], following, ours[0])
     newest = archive.messages[archive.exchanges[ours[0].seq][-1]]
-    unanswered = following is None and not newest.partial and newest.thread != CLEARED
+    unchanged = ours[-1].body.get("content") == theirs[-1].get("content")
+    unanswered = following is None and unchanged and not newest.partial and newest.thread != CLEARED
     if common == len(ours) and (unanswered or common < len(theirs)):
         return Alignment(theirs[common:], following, ours[0])
     common = min(common, len(theirs) - 1)
@@ -101,6 +111,11 @@ def _score(archive: Archive, offset: int, texts: list[str], sent: Sequence[Seque
     ]
     matched = any(questions[: len(texts) - 1]) or (offset == 0 and len(logged) == 1 and any(replies))
     return matched, 2 * sum(questions) - len(questions) + 2 * (2 * sum(replies) - len(replies))
+
+
+def _differs(archive: Archive, sent: Sequence[Sequence[Message]]) -> bool:
+    """Whether the caller has another first reply than the log."""
+    return text_of(_exchange(archive, 0)[-1].body).strip() != text_of(sent[0][-1]).strip()
 
 
 def _exchange(archive: Archive, index: int) -> list[Said]:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ctxmode.core import events as e
 from ctxmode.core import history
-from ctxmode.core.messages import text_of
+from ctxmode.core.messages import INSTRUCTING, text_of
 from ctxmode.core.state import Change, Recent, State, Thread, split
 
 _RECENT, _RECENT_CHARACTERS = 16, 1000
@@ -35,8 +35,10 @@ def _take_back(state: State, gone: Callable[[e.Block], bool], cause: str) -> Sta
 
 
 def _said(state: State, said: e.Said) -> State:
+    if said.role in INSTRUCTING or said.exchange < state.thread(said.thread).cleared:  # for the log alone
+        return state
     state = _put(state, said.thread, history.with_message(state.thread(said.thread), said))
-    return _BY_ROLE.get(said.role, _unchanged)(state, said)
+    return _BY_ROLE[said.role](state, said)
 
 
 def _asked(state: State, said: e.Said) -> State:
@@ -83,7 +85,11 @@ def _prepared(state: State, turn: e.Prepared) -> State:
 def _with_pins(state: State, scope: str, pins: dict[str, e.Pinned], slots: Iterable[str]) -> State:
     versions = state.pin_versions.get(scope, {})
     versions = versions | {slot: versions.get(slot, 0) + 1 for slot in slots}
-    return replace(state, pins=state.pins | {scope: pins}, pin_versions=state.pin_versions | {scope: versions})
+    state = replace(state, pins=state.pins | {scope: pins}, pin_versions=state.pin_versions | {scope: versions})
+    if state.next_expiry is None and not any(pin.expires for pin in pins.values()):
+        return state
+    times = (pin.expires for held in state.pins.values() for pin in held.values() if pin.expires)
+    return replace(state, next_expiry=min(times, default=None))
 
 
 def _others(state: State, scope: str, key: str) -> dict[str, e.Pinned]:
@@ -97,11 +103,14 @@ def _pinned(state: State, pin: e.Pinned) -> State:
 def _unpinned(state: State, event: e.Unpinned) -> State:
     pin = state.pins.get(event.thread, {}).get(event.key)
     if pin is None:
-        return state
+        shared, thread = state.pins.get(e.SESSION, {}).get(event.key), state.thread(event.thread)
+        if shared is None or event.cause != "demotion":
+            return state
+        summary = (*thread.summary, history.demoted(shared))  # it stays a pin in the other threads
+        return _put(state, event.thread, replace(thread, summary=summary, demoted=thread.demoted | {shared.seq}))
     state = _with_pins(state, pin.thread, _others(state, pin.thread, pin.key), [pin.slot])
     if event.cause == "demotion":  # whatever shows it goes on doing so until its thread's next fold
-        line, shared = history.demoted(pin), pin.thread == e.SESSION
-        names = state.threads if shared else [pin.thread]
+        line, names = history.demoted(pin), state.threads if pin.thread == e.SESSION else [pin.thread]
         grown = {name: replace(thread := state.thread(name), summary=(*thread.summary, line)) for name in names}
         return replace(state, threads=state.threads | grown)
     if event.cause == "expiry":
@@ -136,7 +145,11 @@ def _moved(state: State, event: e.Moved) -> State:
     for pin in state.pins_in(event.thread):
         if pin.source == moved.seq:
             state = _unpinned(state, e.Unpinned(pin.thread, pin.key, "unpin"))
-            state = _pinned(state, replace(pin, thread=pin.thread and event.target, quoted=pin.quoted and event.target))
+            scope, whole = pin.thread and event.target, not moved.messages[0].cut
+            if (held := state.pins.get(scope, {}).get(pin.key)) is None or held.source is not None:
+                state = _pinned(
+                    state, replace(pin, thread=scope, quoted=event.target if pin.quoted and whole else None)
+                )
     scene, instance = split(event.target)
     state = replace(
         state,
@@ -150,6 +163,7 @@ def _cleared(state: State, event: e.Cleared) -> State:
     old, pins = state.thread(event.thread), state.pins.get(event.thread, {})
     fresh = Thread(
         metadata=old.metadata,
+        cleared=event.seq,
         change=Change("clear") if old.turn else None,
         turn=old.turn,
         history_version=old.history_version + 1,

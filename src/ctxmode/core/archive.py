@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from msgspec.structs import replace
 
 from ctxmode.core.events import AnyEvent, Cleared, Moved, Rewound, Said
-from ctxmode.core.history import supersedes
+from ctxmode.core.exchange import supersedes
 from ctxmode.core.messages import FRAMING, INSTRUCTING, text_of, time_of
 from ctxmode.core.setup import Setup
 from ctxmode.understand.passage import Passage

@@ -3,7 +3,7 @@
 from itertools import takewhile
 
 from ctxmode.core import blocks, knowledge, slots
-from ctxmode.core.events import Block, Folded, Pinned, Said
+from ctxmode.core.events import Block, Pinned, Said
 from ctxmode.core.intake import Filing
 from ctxmode.core.labels import Labels
 from ctxmode.core.lazy import lazy
@@ -26,7 +26,10 @@ class Assembly:
         self.scene = step.setup.scene(filing.thread)
         self.mode_name = self.thread.mode
         self.recount = False  # the kept messages were counted by another tokenizer
-        self.note: list[Block] = []  # the application's, for this message
+        self.refiled = False  # a turn has been moved in or out
+        self.earlier = ask.earlier if ask.earlier and ask.earlier.thread == self.name else None
+        self.again = self.earlier.notes if self.earlier else ()
+        self.note = [note for note in self.again if note.kind == "note"]  # the application's, for this message
         if ask.note and not filing.continues:
             self.note = [blocks.note("note", [escape(ask.note)], self.setup.count)]
         own = self.setup.knowledge(self.scene)
@@ -64,13 +67,22 @@ class Assembly:
     @lazy
     def stranded(self) -> list[Said]:
         """Tool results that have just come for calls that were folded away meanwhile."""
-        if not self.filing.continues or self.thread.complete:
+        if not self.filing.last or self.thread.complete:
             return []
-        new = list(takewhile(lambda event: not isinstance(event, Folded), reversed(self.step.events)))
-        results = [e for e in new if isinstance(e, Said) and e.role == "tool" and e.thread == self.name]
-        asked = {said.exchange for said in results}
-        sent = {said.seq for exchange in self.thread.exchanges if exchange.seq in asked for said in exchange.replies}
-        return [said for said in results if said.seq not in sent]
+        results = takewhile(lambda e: not isinstance(e, Said) or e.role == "tool", reversed(self.step.events))
+        new = [e for e in results if isinstance(e, Said) and e.thread == self.name]
+        held = {exchange.seq: exchange for exchange in self.thread.exchanges}
+        return [
+            said
+            for said in new
+            if said.exchange not in held or not any(said in done for _, done in reversed(held[said.exchange].rounds))
+        ]
+
+    @property
+    def overtaken(self) -> int | None:
+        """The exchange being answered, if later questions have come since it began."""
+        last = self.filing.last
+        return last.exchange if last and last.exchange != self.thread.exchanges[-1].seq else None
 
     @lazy
     def limit(self) -> int:

@@ -55,6 +55,7 @@ class Frame(Value, frozen=True):
     memory_role: str = "user"
     private: bool = False
     inherits: tuple[str, ...] = ()  # threads of renamed or removed scenes, quoted here as if included
+    prompt: int = 0  # a checksum of the prompt that came with the call, if one did
 
 
 class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="is", tag=str.lower):
@@ -123,6 +124,7 @@ class Pinned(Event, frozen=True):
     expires: float | None = None
     quoted: str | None = None  # the thread in which that message says it word for word
     replaces: int | None = None  # the seq of the first pin with this key
+    previous: int | None = None  # and of the one just before this, if a user's words replaced it
 
     @property
     def first(self) -> int:

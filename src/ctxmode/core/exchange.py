@@ -9,6 +9,7 @@ from ctxmode.core.labels import labels_for
 from ctxmode.core.lazy import lazy
 from ctxmode.core.messages import INSTRUCTING, Message, calls_of, is_blank, sendable, text_of
 
+CALL_ID = 32  # characters, and at most as many tokens, that one gap allows for
 Round = tuple[Said, list[Said | None]]
 """An assistant message with the result of each of its calls, None where there is none yet."""
 
@@ -30,16 +31,18 @@ class Exchange(Struct, frozen=True, omit_defaults=True, dict=True):
     def rounds(self) -> list[Round]:
         """What is sent after the question. Blank replies and results without a call are not."""
         rounds: list[Round] = []
-        waiting: dict[str, list[tuple[list[Said | None], int]]] = {}
         for said in self.messages:
-            if said.role == "assistant" and not is_blank(_finished_part(said)):
-                rounds.append((said, [None] * len(said.calls)))
-                for index, call in reversed(list(enumerate(said.calls))):
-                    waiting.setdefault(call["id"], []).append((rounds[-1][1], index))
-            elif said.role == "tool" and (places := waiting.get(said.body["tool_call_id"])):
-                results, index = places.pop()
-                results[index] = said
+            _add(rounds, said)
         return rounds
+
+    def joined(self, said: Said) -> "Exchange":
+        """The exchange with one more message, in place of a cut-off reply if it supersedes one."""
+        if supersedes(said, self.messages[-1]):
+            return Exchange(self.seq, (*self.messages[:-1], said), self.notes)
+        longer, rounds = Exchange(self.seq, (*self.messages, said), self.notes), self.rounds.copy()
+        gaps = self.gaps + _add(rounds, said)
+        vars(longer).update(rounds=rounds, gaps=gaps, tokens=self.tokens + said.tokens)  # a long loop stays linear
+        return longer
 
     @property
     def replies(self) -> list[Said]:
@@ -58,8 +61,8 @@ class Exchange(Struct, frozen=True, omit_defaults=True, dict=True):
 
     @lazy
     def gaps(self) -> int:
-        """How many stand-in messages it needs."""
-        return (self.question is None) + sum(results.count(None) for _, results in self.rounds)
+        """What its stand-in messages cost, in units of ``Frame.gap``."""
+        return (self.question is None) + sum(map(gaps_of, self.rounds))
 
     @lazy
     def sent(self) -> list[Message]:
@@ -82,6 +85,39 @@ class Exchange(Struct, frozen=True, omit_defaults=True, dict=True):
     def stand_in(self, label: str, **fields: str) -> Message:
         """A message of ours where the shape needs one and the conversation has none."""
         return {**fields, "content": labels_for(text_of(self.messages[0].body))[label]}
+
+
+def supersedes(said: Said, earlier: Said) -> bool:
+    """Whether ``said`` takes the place of a reply that was cut off."""
+    return earlier.partial and earlier.answers == said.answers
+
+
+def gaps_of(step: Round) -> int:
+    return sum(_gap(call["id"]) for call, result in zip(step[0].calls, step[1], strict=True) if result is None)
+
+
+def _gap(call_id: str) -> int:
+    """A stand-in result repeats its call's id, which can be long."""
+    return 1 + len(call_id) // CALL_ID
+
+
+def _add(rounds: list[Round], said: Said) -> int:
+    """Put a message into the rounds, changing no round in place, and return the change in their gaps."""
+    if said.role == "assistant" and not is_blank(_finished_part(said)):
+        rounds.append((said, [None] * len(said.calls)))
+        return gaps_of(rounds[-1])
+    for at in reversed(range(len(rounds))) if said.role == "tool" else ():
+        (reply, results), id = rounds[at], said.body["tool_call_id"]
+        for index, call in enumerate(reply.calls):
+            if call["id"] == id and results[index] is None:
+                rounds[at] = reply, [*results[:index], said, *results[index + 1 :]]
+                return -_gap(id)
+    return 0
+
+
+def in_turn(exchanges: Sequence[Exchange], seq: int | None) -> Sequence[Exchange]:
+    """The exchanges with the one being answered last. It is another only where a question overtook a tool loop."""
+    return exchanges if seq in (None, exchanges[-1].seq) else sorted(exchanges, key=lambda each: each.seq == seq)
 
 
 def grouped(messages: Iterable[Said]) -> tuple[Exchange, ...]:

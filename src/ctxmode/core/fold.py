@@ -9,8 +9,9 @@ from ctxmode.core.apply import apply
 from ctxmode.core.archive import passage
 from ctxmode.core.assembly import Assembly
 from ctxmode.core.events import Block, Folded, Pinned, Unpinned
-from ctxmode.core.exchange import Exchange, grouped
+from ctxmode.core.exchange import Exchange, grouped, in_turn
 from ctxmode.core.history import DEMOTED_WEIGHT
+from ctxmode.core.messages import INSTRUCTING
 from ctxmode.core.triggers import restorable
 from ctxmode.core.trim import SMALLEST, Trim
 from ctxmode.errors import BudgetError
@@ -30,6 +31,7 @@ def fold(request: Assembly, cause: str, *, with_notes: bool) -> list[Block]:
     step, count, labels = request.step, request.setup.count, request.labels
     _check_budget(request)
     exchanges, complete = _exchanges(request, cause)
+    exchanges = in_turn(exchanges, request.overtaken)
     trim = Trim(exchanges, request.setup, labels)
     wrapping = blocks.total(blocks.tags(labels, request.setup.count_often))
     own = [*request.note, *(note for note in request.thread.exchanges[-1].notes if note.kind == "note")]
@@ -46,7 +48,7 @@ def fold(request: Assembly, cause: str, *, with_notes: bool) -> list[Block]:
         _cut_down(request, trim, room if head or room >= SMALLEST else space)
     before = {said.seq: said for said in request.thread.messages()}
     copies = tuple(said for seq, said in trim.kept.items() if said is not before.get(seq))
-    complete = complete and not (trim.evicted or demoted or any(said.cut for said in copies))
+    complete = complete and not (trim.evicted or demoted or any(said.cut for said in trim.kept.values()))
     event = Folded(
         request.name, cause, request.mode_name, tuple(trim.kept), tuple(head), copies=copies, complete=complete
     )
@@ -80,8 +82,8 @@ def _exchanges(request: Assembly, cause: str) -> tuple[Sequence[Exchange], bool]
     """What the fold starts from, and whether that is the whole history. A new mode or config may bring turns back."""
     thread, step = request.thread, request.step
     messages, complete = list(thread.messages()), thread.complete
-    if not complete and cause in ("mode", "config") and restorable(request):
-        logged = step.archive().history(request.name.__eq__)
+    if not complete and cause in ("mode", "config", "re-filed turn") and restorable(request):
+        logged = [said for said in step.archive().history(request.name.__eq__) if said.role not in INSTRUCTING]
         whole = {said.seq: said for said in (*messages, *logged) if step.state.on_branch(said.seq)}
         exchanges = grouped(whole.values())
         wanted = exchanges if request.mode.history == "verbatim" else exchanges[-1 - request.mode.turns :]
@@ -96,14 +98,15 @@ def _demote(request: Assembly, space: int) -> list[Pinned]:
     """Unpin the user's pins that outgrow their share, or that would leave the message no room."""
     space -= request.fixed - request.thread.frame.tokens + 2 * SMALLEST
     losers = slots.outgrown(request.pins, min(request.share("pins"), space), request.labels, request.setup.count_often)
-    for pin in losers:
-        request.step.emit(Unpinned(pin.thread, pin.key, "demotion"))
+    roomiest = request.thread.frame.budget >= request.setup.largest_budget
+    for pin in losers:  # a session-wide pin is lost only here, while another scene may have room for it
+        request.step.emit(Unpinned(pin.thread if roomiest else request.name, pin.key, "demotion"))
     return losers
 
 
 def _cut_down(request: Assembly, trim: Trim, room: int) -> None:
     sliding = request.mode.history == "last_turns"
-    room = max(room, min(SMALLEST, trim.essential))
+    room = max(room, min(SMALLEST, trim.question.tokens))
     trim.keep_turns(request.mode.turns)
     thread, older = request.thread, int((_WINDOW if sliding else _RECENT) * room)
     trim.thin(min(trim.essential + older, int(_WINDOW * room)))

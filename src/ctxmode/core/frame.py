@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ctxmode.core.events import Frame, Framed
 from ctxmode.core.messages import FRAMING, REPLY_FRAMING, Message, escape
-from ctxmode.core.setup import Setup
+from ctxmode.core.setup import Setup, checksum
 from ctxmode.core.state import split
 from ctxmode.core.step import Ask, Step
 
@@ -19,18 +19,18 @@ def tool_tokens(setup: Setup, tools: Sequence[Message]) -> int:
     return _TOOLS_FRAMING + setup.count_often(json.dumps(tools, ensure_ascii=False)) if tools else 0
 
 
-def reframe(step: Step, name: str, ask: Ask, inherits: tuple[str, ...]) -> None:
-    """Set a thread's frame, if it differs from the one in force."""
+def reframe(step: Step, name: str, ask: Ask, like: Frame | None, inherits: tuple[str, ...]) -> None:
+    """Set a thread's frame, if it differs from the one in force. ``like`` supplies what ``ask`` leaves out."""
     setup, settings, scene, thread = step.setup, step.setup.settings, step.setup.scene(name), step.state.thread(name)
-    old, like = thread.frame, ask.like
+    old, prompt = thread.frame, checksum(ask.system or "")
     if like and ask.system is None:
-        system, role = like.system, like.role
+        system, role, prompt = like.system, like.role, like.prompt
     else:
         prompts = (settings.system if ask.system is None else ask.system, scene.system)
-        system, role = "\n\n".join(prompt for prompt in prompts if prompt.strip()), ask.role
+        system, role = "\n\n".join(each for each in prompts if each.strip()), ask.role
         if "{" in system:
             values = {"instance": split(name)[1] or ""} if scene.instance or ":" in name else {}
-            values |= {**scene.metadata, **thread.metadata}
+            values |= {**scene.metadata, **step.state.thread(scene.name).metadata, **thread.metadata}
             system = _PLACEHOLDER.sub(lambda m: escape(str(values[m[1]])) if m[1] in values else m[0], system)
     tools = ask.tools
     if tools is None:
@@ -53,6 +53,7 @@ def reframe(step: Step, name: str, ask: Ask, inherits: tuple[str, ...]) -> None:
         memory_role=settings.memory_role,
         private=scene.private,
         inherits=old.inherits + inherits,
+        prompt=prompt,
     )
     if frame != old:
         step.emit(Framed(name, frame))

@@ -12,18 +12,14 @@ from ctxmode.understand.summary import Line
 
 _NO_QUESTION = {"role": "user", "content": ""}  # opens an exchange in which the user did not speak first
 _DRAFTS = 32
+_PLAUSIBLE, _HIDDEN = 4, 2000  # a count above 4 times ours plus this includes what a server-side tool read
 DEMOTED_WEIGHT = 1e6
-
-
-def supersedes(said: Said, earlier: Said) -> bool:
-    """Whether ``said`` takes the place of a reply that was cut off."""
-    return earlier.partial and earlier.answers == said.answers
 
 
 def with_message(thread: Thread, said: Said) -> Thread:
     thread = _open_exchange(thread, said) if said.exchange == said.seq else _join_exchange(thread, said)
     correction = thread.correction
-    if usage := said.usage:
+    if (usage := said.usage) and usage.input <= _PLAUSIBLE * usage.counted + _HIDDEN:
         smallest = correction.smallest if correction and correction.smallest.counted < usage.counted else usage
         correction = Correction(smallest, usage)
     return replace(
@@ -56,7 +52,7 @@ def _join_exchange(thread: Thread, said: Said) -> Thread:
     if index is None:  # its question was folded meanwhile; the log and recall have it
         return thread
     old, sent = exchanges[index], thread.turn.seq if thread.turn else -1
-    new = replace(old, messages=(*(each for each in old.messages if not supersedes(said, each)), said))
+    new = old.joined(said)
     stale, change = thread.stale, thread.change
     if index < len(exchanges) - 1 and sent > exchanges[index + 1].seq:
         stale = stale or "late reply"
@@ -84,7 +80,8 @@ def with_turn(thread: Thread, turn: Prepared) -> Thread:
             shown=thread.shown.union(*(note.sources for note in turn.notes)),
             knowledge_version=thread.knowledge_version + any(note.kind == "knowledge" for note in turn.notes),
         )
-    return replace(thread, turn=turn, mode=turn.mode, reported=thread.change, change=None)
+    stale = "" if turn.exchange == thread.exchanges[-1].seq else "late reply"  # this request put its exchange last
+    return replace(thread, turn=turn, mode=turn.mode, reported=thread.change, change=None, stale=stale)
 
 
 def folded(thread: Thread, event: Folded) -> Thread:
@@ -132,6 +129,8 @@ def gave(thread: Thread, exchange: Exchange) -> Thread:
 def took(thread: Thread, exchange: Exchange, name: str) -> Thread:
     """The thread with an exchange that was filed here."""
     moved = Exchange(exchange.seq, tuple(replace(said, thread=name) for said in exchange.messages))
+    thread = replace(thread, cleared=min(thread.cleared, moved.seq))
+    thread = replace(thread, complete=thread.complete and not any(said.cut for said in moved.messages))
     return _refiled(thread, sorted((*thread.exchanges, moved), key=lambda each: each.seq), _said_tokens(moved))
 
 

@@ -1,9 +1,10 @@
 """Filing each incoming message in its thread and exchange."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ctxmode.core import limits, pins
-from ctxmode.core.events import Moved, Prepared, Said, Usage
+from ctxmode.core.events import Prepared, Said, Usage
 from ctxmode.core.messages import Message, text_of
 from ctxmode.core.state import Recent, State, joined, split
 from ctxmode.core.step import Step
@@ -26,15 +27,18 @@ class Filing(NamedTuple):
     aside: bool = False
     refile: tuple[Recent, ...] = ()
     continues: bool = False  # it is a further step of an exchange
+    last: Said | None = None  # the message, where it need not be in the thread's last exchange
 
 
-def take(step: Step, message: Message, scene: str | None) -> Filing:
-    """Log a message of any role. A tool result joins its call; anything else but a question joins the last exchange."""
+def take(step: Step, message: Message, scene: str | None, within: int | None = None) -> Filing:
+    """Log a message of any role. Anything but a question joins the last exchange, unless it answers an open call."""
     if message["role"] == "user":
         return _take_question(step, message, scene)
     state = step.state
-    if call := open_call(state, message, scene):
-        thread, exchange = call
+    calls = open_calls(state, within) if message["role"] == "tool" else ()
+    if call := next((call for call in reversed(calls) if call[0] == message["tool_call_id"]), None):
+        _, thread, exchange = call
+        exchange = exchange if state.thread(thread).exchanges else step.seq  # all its turns were folded or moved
     else:
         thread = _last_thread(step, scene)
         exchanges = state.thread(thread).exchanges
@@ -46,20 +50,17 @@ def take(step: Step, message: Message, scene: str | None) -> Filing:
     said = step.emit(Said(thread, exchange, message, step.setup.tokens(message), answers))
     if said.role == "assistant":
         pins.finish_goal(step, said)
-    return Filing(thread, "a tool round stays in its scene", continues=True)
+    return Filing(thread, "a tool round stays in its scene", continues=True, last=said)
 
 
-def open_call(state: State, message: Message, thread: str | None) -> tuple[str, int] | None:
-    """The thread and exchange of the newest open call that a tool result answers, in ``thread`` if it has one."""
-    calls = [call[1:] for call in reversed(state.open_calls) if call[0] == message.get("tool_call_id")]
-    return next((call for call in calls if call[0] == thread), calls[0]) if calls else None
+def open_calls(state: State, exchange: int | None) -> Sequence[tuple[str, str, int]]:
+    """The calls that wait for a result, oldest first: of one exchange, or of all."""
+    return state.open_calls if exchange is None else [call for call in state.open_calls if call[2] == exchange]
 
 
 def take_reply(step: Step, turn: Prepared, message: Message, usage: Usage | None, partial: bool) -> Said:
     """Log a reply after its own question, wherever that has been filed since."""
-    state, thread = step.state, turn.thread
-    if not state.thread(thread).holds(turn.exchange):
-        thread = next((name for name, other in state.threads.items() if other.holds(turn.exchange)), thread)
+    thread = step.state.holder(turn.exchange) or turn.thread
     said = step.emit(Said(thread, turn.exchange, message, step.setup.tokens(message), turn.newest, usage, partial))
     if not partial:
         pins.finish_goal(step, said)
@@ -90,7 +91,7 @@ def _take_question(step: Step, message: Message, scene: str | None) -> Filing:
         checked_thread(step, thread)
     said = step.emit(Said(thread, step.seq, message, tokens, confidence=filing.confidence, aside=filing.aside))
     for recent in filing.refile:
-        step.emit(Moved(joined(recent.scene, recent.instance), recent.seq, thread))
+        pins.move(step, joined(recent.scene, recent.instance), recent.seq, thread)
     pins.extract(step, said)
     return filing
 

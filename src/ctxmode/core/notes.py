@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from ctxmode.core import blocks, knowledge, slots
 from ctxmode.core.archive import passage
 from ctxmode.core.assembly import Assembly
@@ -29,11 +31,13 @@ def changed_pins(request: Assembly) -> list[Block]:
 def gather(request: Assembly, thread: Thread, room: int) -> list[Block]:
     """The notes that ``thread`` lacks, the most needed first, within ``room`` tokens."""
     notes: list[Block] = []
-    for source in (_notice, _carried) if request.filing.continues else (_notice, _borrowed, _knowledge, _recalled):
+    for source in (
+        (_notice, _carried) if request.filing.continues else (_notice, _again, _borrowed, _knowledge, _recalled)
+    ):
         for note in source(request, thread, room):
             if note.tokens <= room:
                 notes.append(note)
-                room -= note.tokens
+                room, thread = room - note.tokens, replace(thread, shown=thread.shown.union(note.sources))
     return notes
 
 
@@ -54,6 +58,13 @@ def _carried(request: Assembly, thread: Thread, room: int) -> Iterator[Block]:
     for note in request.thread.exchanges[-1].notes:
         if note.kind in ("loan", "knowledge", "recall") and note.tokens <= room // 2:
             yield note
+
+
+def _again(request: Assembly, thread: Thread, room: int) -> Iterator[Block]:
+    """A question that is asked again gets what it was given the first time."""
+    return (
+        note for note in request.again if note.kind in ("loan", "knowledge") and not thread.shown >= {*note.sources}
+    )
 
 
 def _borrowed(request: Assembly, thread: Thread, room: int) -> Iterator[Block]:

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from ctxmode.core import limits
-from ctxmode.core.events import SESSION, Pinned, Said, Unpinned
+from ctxmode.core.events import SESSION, Moved, Pinned, Said, Unpinned
 from ctxmode.core.messages import text_of
 from ctxmode.core.setup import checksum
 from ctxmode.core.step import Step
@@ -32,11 +34,28 @@ def remove(step: Step, key: str, threads: Iterable[str]) -> None:
             step.emit(Unpinned(thread, key, "unpin"))
 
 
-def expire(step: Step, thread: str) -> None:
-    """End the pins of a thread whose time is up."""
-    for pin in step.state.pins_in(thread):
-        if pin.expires is not None and pin.expires <= step.now:
-            step.emit(Unpinned(pin.thread, pin.key, "expiry"))
+def expire(step: Step) -> None:
+    """End the pins whose time is up."""
+    state = step.state
+    if state.next_expiry is not None and state.next_expiry <= step.now:
+        for pin in (pin for pins in state.pins.values() for pin in pins.values()):
+            if pin.expires is not None and pin.expires <= step.now:
+                step.emit(Unpinned(pin.thread, pin.key, "expiry"))
+
+
+def move(step: Step, source: str, exchange: int, target: str) -> None:
+    """File an exchange elsewhere. Its pins go with it, and those that they replaced come back."""
+    made, private = (
+        [pin for pin in step.state.pins_in(source) if pin.source == exchange],
+        step.setup.scene(target).private,
+    )
+    step.emit(Moved(source, exchange, target))
+    for pin in made:
+        if private and (shared := step.state.pins.get(SESSION, {}).get(pin.key)) and shared.source == exchange:
+            step.emit(Unpinned(SESSION, pin.key, "withdrawal"))
+            step.emit(replace(shared, thread=target, replaces=None, previous=None))
+        if pin.previous is not None and (pin.thread or private) and isinstance(old := step.event(pin.previous), Pinned):
+            step.emit(replace(old, thread=pin.thread, quoted=None, replaces=None))
 
 
 def extract(step: Step, said: Said) -> None:
@@ -61,9 +80,9 @@ def extract(step: Step, said: Said) -> None:
             continue
         scope = old.thread if old else SESSION if new.session_wide and not private else said.thread
         quoted = said.thread if new.text in text else None
-        replaces = old.first if old else None
+        first, last = (old.first, old.seq) if old else (None, None)
         held[new.key] = step.emit(
-            Pinned(scope, new.key, new.slot, new.text, said.seq, new.strength, quoted=quoted, replaces=replaces)
+            Pinned(scope, new.key, new.slot, new.text, said.seq, new.strength, None, quoted, first, last)
         )
 
 

@@ -1,6 +1,7 @@
 """One turn: route, extract, check the triggers, fold if due, recall, assemble."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -11,8 +12,10 @@ from ctxmode.core.fold import fold
 from ctxmode.core.frame import reframe
 from ctxmode.core.intake import Filing
 from ctxmode.core.messages import Message
+from ctxmode.core.state import NO_FRAME
 from ctxmode.core.step import Ask, Step
 from ctxmode.core.triggers import choose_mode, fold_cause
+from ctxmode.errors import BudgetError
 
 _HISTORY = ("draft", "summary", "calls")
 
@@ -21,14 +24,23 @@ def prepare(step: Step, messages: Sequence[Message], ask: Ask) -> Prepared:
     """Take in messages, and make the request that ends with the last of them."""
     for name in ask.include:
         step.setup.scene(name)
+    recent = step.state.recent
+    if ask.scene and recent and not recent[-1].reply and messages[0]["role"] != "user":
+        owed = list(takewhile(lambda message: message["role"] != "user", messages[:-1]))  # to the last question
+        extend(step, owed, ask._replace(scene=None))
+        messages = messages[len(owed) :]
     extend(step, messages[:-1], ask)
-    return finish(step, intake.take(step, messages[-1], ask.scene), ask)
+    return finish(step, _take(step, messages[-1], ask), ask)
+
+
+def _take(step: Step, message: Message, ask: Ask) -> Filing:
+    return intake.take(step, message, ask.scene, ask.earlier.exchange if ask.earlier else None)
 
 
 def extend(step: Step, messages: Sequence[Message], ask: Ask) -> None:
     """Take in past messages, folding where a live conversation would have. They get no notes."""
     for position, message in enumerate(messages, 1):
-        filing = intake.take(step, message, ask.scene)
+        filing = _take(step, message, ask)
         following = messages[position]["role"] if position < len(messages) else "tool"
         if message["role"] == "user" or (message["role"] == "tool" and following != "tool"):
             _settle(Assembly(step, filing, ask._replace(note=None)), with_notes=False)
@@ -36,14 +48,14 @@ def extend(step: Step, messages: Sequence[Message], ask: Ask) -> None:
 
 def finish(step: Step, filing: Filing, ask: Ask) -> Prepared:
     """Make the request for a thread as it stands."""
-    last = step.state.thread(filing.thread).exchanges[-1]
+    last = filing.last or step.state.thread(filing.thread).exchanges[-1].messages[-1]
     request = Assembly(step, filing, ask)
     attached = _settle(request, with_notes=True)
     thread = request.thread
     prepared = Prepared(
         thread=filing.thread,
-        exchange=last.seq,
-        newest=last.messages[-1].seq,
+        exchange=last.exchange,
+        newest=last.seq,
         mode=request.mode_name,
         tokens=thread.size + blocks.total(attached),
         reason=filing.reason,
@@ -53,6 +65,11 @@ def finish(step: Step, filing: Filing, ask: Ask) -> Prepared:
         stage=_stage(request),
         version=step.setup.version,
     )
+    if prepared.tokens > thread.frame.budget:
+        raise BudgetError(
+            f"Even shortened, this request takes {prepared.tokens} tokens, but the budget is {thread.frame.budget}. "
+            "Raise max_tokens."
+        )
     return step.emit(prepared)
 
 
@@ -65,9 +82,10 @@ def _settle(request: Assembly, *, with_notes: bool) -> list[Block]:
     """Bring a thread up to date and within its budget, and return the notes to attach."""
     step, ask, continues = request.step, request.ask, request.filing.continues
     before = request.thread.frame
-    pins.expire(step, request.name)
-    keeps_frame = before.budget and ask.like is None and (continues or not with_notes)
-    reframe(step, request.name, ask._replace(like=before) if keeps_frame else ask, request.filing.inherits)
+    pins.expire(step)
+    like = request.earlier.frame if request.earlier else before if continues or not with_notes else NO_FRAME
+    reframe(step, request.name, ask, like if like.budget else None, request.filing.inherits)
+    request.refiled = request.thread.stale == "re-filed turn"
     request.recount = before.counter not in (0, request.thread.frame.counter)
     request.mode_name = choose_mode(request, _stage(request))
     _rebuild_if_stale(request, before, with_notes)
@@ -84,8 +102,11 @@ def _settle(request: Assembly, *, with_notes: bool) -> list[Block]:
 
 def _rebuild_if_stale(request: Assembly, before: Frame, with_notes: bool) -> None:
     thread, modes = request.thread, request.setup.settings.modes
-    frame, cause = thread.frame, thread.stale
-    if frame is not before and replace(frame, model=before.model, inherits=before.inherits) != before:
+    frame, cause = thread.frame, thread.stale or ("late result" if request.overtaken else "")
+    if (
+        frame is not before
+        and replace(frame, model=before.model, inherits=before.inherits, prompt=before.prompt) != before
+    ):
         cause = cause or (
             "config" if (frame.system, frame.tools) == (before.system, before.tools) else "prompt or tools"
         )

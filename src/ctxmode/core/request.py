@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from ctxmode.core.exchange import append, prefixed
+from ctxmode.core.events import Prepared
+from ctxmode.core.exchange import append, in_turn, prefixed
 from ctxmode.core.messages import Message
 from ctxmode.core.state import Thread
 
@@ -14,7 +15,7 @@ class Request(NamedTuple):
     rewritten: int  # how many of them were written before the start of the request last changed
 
 
-def render(thread: Thread, *, closed: bool = True) -> Request:
+def render(thread: Thread, turn: Prepared, *, closed: bool = True) -> Request:
     """With ``closed``, a request that would end in a reply gets a stand-in question after it."""
     frame, memory, rewritten = thread.frame, thread.memory, 0
     system = frame.system
@@ -22,7 +23,7 @@ def render(thread: Thread, *, closed: bool = True) -> Request:
         system, memory = "\n\n".join(filter(None, (system, "".join(block.text for block in memory).rstrip()))), ()
     messages: list[Message] = [{"role": frame.role, "content": system}] if system else []
     start = len(messages)
-    for exchange in thread.exchanges:
+    for exchange in in_turn(thread.exchanges, turn.exchange):
         sent = map(dict.copy, exchange.sent) if exchange.flat else iter(deep_copy(exchange.sent))
         if messages and messages[-1]["role"] == "user":  # the question before has no reply
             append(messages, next(sent))

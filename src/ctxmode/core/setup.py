@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Protocol
 
+from ctxmode.core.exchange import CALL_ID
 from ctxmode.core.labels import CHINESE, ENGLISH
 from ctxmode.core.lazy import lazy
 from ctxmode.core.messages import FRAMING, Message, tokens_of
@@ -18,7 +19,6 @@ from ctxmode.understand.vectors import Vectors
 
 _PROBE = "Counting 1,234 tokens; 数一数这句话 <|x|>"
 _SHORT, _LONG = 4_000, 200_000  # characters
-_CALL_ID = 30  # tokens, for the id that a stand-in result repeats
 
 
 class Judge(Protocol):
@@ -66,8 +66,12 @@ class Setup:
         return checksum(f"{self.count(_PROBE)} {self.count(_PROBE * 7)} {self.settings.image_tokens}")
 
     @lazy
+    def largest_budget(self) -> int:
+        return max(map(self.settings.budget, self.settings.scenes or self.scenes.values()))
+
+    @lazy
     def gap(self) -> int:
-        return FRAMING + _CALL_ID + max(self.count(labels["no result"]) for labels in (ENGLISH, CHINESE))
+        return FRAMING + CALL_ID + max(self.count(labels["no result"]) for labels in (ENGLISH, CHINESE))
 
     def count_often(self, text: str) -> int:
         """Count a text that is likely to come again, such as a prompt or a pin."""

@@ -10,7 +10,8 @@ from ctxmode.core.messages import Message, text_of
 from ctxmode.core.setup import Setup
 from ctxmode.text.words import identifiers
 
-_ESSENTIAL = ("role", "name", "tool_call_id", "tool_calls")
+_ESSENTIAL = ("role", "tool_call_id", "tool_calls")
+_NAME = 64  # characters
 _LONGEST_TOKEN = 64  # characters; bounds how much of a huge text is looked at
 
 
@@ -53,7 +54,8 @@ def _document_text(part: Message) -> str:
 
 
 def _bare(body: Message) -> Message:
-    return {key: body[key] for key in _ESSENTIAL if key in body}
+    name = {"name": body["name"]} if isinstance(body.get("name"), str) and len(body["name"]) <= _NAME else {}
+    return {key: body[key] for key in _ESSENTIAL if key in body} | name
 
 
 def _without_arguments(call: Message, seq: int, labels: Labels) -> Message:

@@ -19,6 +19,8 @@ _plain = lru_cache(maxsize=1024)(plain)
 def in_force(state: State, name: str, mode: Mode) -> list[Pinned]:
     """The pins that a mode shows in a thread. A user's pin gives way to the application's with the same key."""
     pins = state.pins_in(name)
+    if demoted := state.thread(name).demoted:
+        pins = [pin for pin in pins if pin.seq not in demoted]
     if mode.identity == "omitted" or mode.goal == "omitted":
         pins = [pin for pin in pins if getattr(mode, pin.slot) != "omitted"]
     if taken := {pin.key for pin in pins if pin.source is None}:

@@ -75,6 +75,8 @@ class Thread(Value, frozen=True):
     unsummarized: int = 0
     undrafted: int = 0
     complete: bool = True
+    cleared: int = 0  # the seq at which it last started afresh
+    demoted: frozenset[int] = frozenset()  # session-wide pins that are in its summary instead, by seq
     stale: str = ""  # why the next request needs a rebuild
     change: Change | None = None  # since the last turn
     turn: Prepared | None = None  # the last one
@@ -140,6 +142,7 @@ class State(Value, frozen=True):
     hold: str | None = None
     pins: dict[str, dict[str, Pinned]] = field(default_factory=dict)  # by thread or SESSION, then by key, oldest first
     pin_versions: dict[str, dict[str, int]] = field(default_factory=dict)  # by thread or SESSION, then by slot
+    next_expiry: float | None = None
     expired: tuple[Pinned, ...] = ()
     recent: tuple[Recent, ...] = ()
     waiting: tuple[int, ...] = ()  # the latest messages that were sent and have no reply
@@ -160,6 +163,10 @@ class State(Value, frozen=True):
             for pin in self.pins.get(scope, {}).values()
             if scope in (SESSION, thread) or pin.source is None  # what a user says in a scene is not about an instance
         ]
+
+    def holder(self, exchange: int) -> str | None:
+        """The thread in whose request an exchange is."""
+        return next((name for name, thread in reversed(self.threads.items()) if thread.holds(exchange)), None)
 
     def on_branch(self, seq: int) -> bool:
         return seq < self.length and not any(start <= seq < stop for start, stop in self.rewound)

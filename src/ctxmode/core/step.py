@@ -7,7 +7,7 @@ from msgspec.structs import force_setattr
 
 from ctxmode.core.apply import apply
 from ctxmode.core.archive import Archive
-from ctxmode.core.events import FORMAT, AnyEvent, Folded, Frame, Opened
+from ctxmode.core.events import FORMAT, AnyEvent, Block, Folded, Frame, Opened
 from ctxmode.core.log import Log
 from ctxmode.core.messages import Message
 from ctxmode.core.settings import Knowledge
@@ -15,6 +15,15 @@ from ctxmode.core.setup import Setup
 from ctxmode.core.state import State
 
 Emitted = TypeVar("Emitted", bound=AnyEvent)
+
+
+class Earlier(NamedTuple):
+    """The turn that a new one goes on from or repeats."""
+
+    thread: str
+    frame: Frame  # in the same thread, it supplies the prompt and tools that are not given again
+    exchange: int | None = None  # tool results must answer its calls
+    notes: tuple[Block, ...] = ()  # to attach again
 
 
 class Ask(NamedTuple):
@@ -30,7 +39,7 @@ class Ask(NamedTuple):
     id: str | None = None
     model: str | None = None
     role: str = "system"  # of the system message
-    like: Frame | None = None  # supplies the prompt and tools where they are not given
+    earlier: Earlier | None = None
     ceiling: int | None = None  # a lower budget, for this turn only
 
 
@@ -58,6 +67,9 @@ class Step:
     def seq(self) -> int:
         """The seq that the next event will get."""
         return max(self._committed + len(self.events), 1)
+
+    def event(self, seq: int) -> AnyEvent:
+        return self.events[seq - self._committed] if seq >= self._committed else self.log.read(seq, seq + 1)[0]
 
     def archive(self) -> Archive:
         """Every message that has left a request. It may lack this step's own messages that have not."""

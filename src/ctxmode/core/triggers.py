@@ -8,7 +8,7 @@ from ctxmode.understand.density import density
 
 _SMALL_TALK, _DENSE = 0.25, 0.75
 _SAMPLE = 6  # user messages
-_WORTHWHILE = 0.1  # of the room: what must have been added since the last fold before another is worth its cost
+_WORTHWHILE = 0.25  # of the room: what must have been added since the last fold before another is worth its cost
 
 
 def choose_mode(request: Assembly, stage: str | None) -> str:
@@ -32,6 +32,8 @@ def choose_mode(request: Assembly, stage: str | None) -> str:
 def fold_cause(request: Assembly, before: Frame, notes: int) -> str:
     """Why the thread must be folded before it takes ``notes`` more tokens, or nothing."""
     thread, mode, settings = request.thread, request.mode, request.setup.settings
+    if request.filing.continues and thread.size <= request.limit and before.layout == thread.frame.layout:
+        return "late result" if request.stranded else ""  # a fold inside a tool round voids its signed reasoning
     spare = len(thread.exchanges) - 1 - mode.turns  # exchanges that a fold would evict
     if thread.mode not in ("", request.mode_name) and (
         not thread.complete or (spare > 0 and mode.history != "verbatim")
@@ -39,8 +41,8 @@ def fold_cause(request: Assembly, before: Frame, notes: int) -> str:
         return "mode"
     if thread.size + notes > request.limit:
         return "budget"
-    if request.stranded:
-        return "late result"
+    if request.refiled and not thread.complete and mode.history == "verbatim" and restorable(request):
+        return "re-filed turn"
     if before.layout != thread.frame.layout and before.budget:
         recounted = before.counter != thread.frame.counter
         if recounted or (not thread.complete and restorable(request)):
@@ -52,7 +54,7 @@ def fold_cause(request: Assembly, before: Frame, notes: int) -> str:
     room = request.limit - request.fixed
     if mode.history == "summarized" and thread.unsummarized > _WORTHWHILE * room > 0:
         full = _past(request, (thread.size + notes - request.fixed) / room, settings.thresholds.sliding)
-        return "threshold" if full and (spare > 0 or len(thread.exchanges[-1].rounds) > 1) else ""
+        return "threshold" if full and spare > 0 else ""
     return ""
 
 

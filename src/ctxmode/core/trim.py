@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from ctxmode.core.calls import Call
 from ctxmode.core.events import Said
-from ctxmode.core.exchange import Exchange, Round
+from ctxmode.core.exchange import Exchange, Round, gaps_of
 from ctxmode.core.labels import Labels
 from ctxmode.core.setup import Setup
 from ctxmode.core.shorten import cleared, shortened
@@ -18,6 +18,7 @@ class Trim:
     def __init__(self, exchanges: Sequence[Exchange], setup: Setup, labels: Labels) -> None:
         self._setup, self._labels = setup, labels
         *self._earlier, self._current = exchanges
+        self.question = self._current.messages[0]
         self.kept = {said.seq: said for exchange in exchanges for said in exchange.messages}
         self.tokens = sum(said.tokens for said in self.kept.values()) + setup.gap * sum(x.gaps for x in exchanges)
         self.evicted: list[Said] = []
@@ -66,7 +67,7 @@ class Trim:
         """
         if self.tokens <= target:
             return
-        first = self._current.messages[0]
+        first = self.question
         newest = sum(min(said.tokens, SMALLEST) for said in self._essentials() if said is not first)
         newest += self._setup.gap * self._current.gaps
         if first.tokens + newest > room:
@@ -110,7 +111,7 @@ class Trim:
 
     def _essentials(self) -> list[Said]:
         newest = [said for reply, results in self._current.rounds[-1:] for said in (reply, *results) if said]
-        return [self._current.messages[0], *newest]
+        return [self.question, *newest]
 
     def _swap(self, said: Said) -> None:
         self.tokens += said.tokens - self.kept[said.seq].tokens
@@ -129,7 +130,7 @@ class Trim:
         for call, result in zip(reply.calls, results, strict=True):
             if result is None or self.kept[result.seq].cut != "cleared":
                 self.calls.append((reply, call, result))
-        self.tokens -= self._setup.gap * results.count(None)
+        self.tokens -= self._setup.gap * gaps_of(step)
         self._drop((reply, *results))
 
     def _drop_exchange(self, exchange: Exchange) -> None:

@@ -123,5 +123,7 @@ def report(state: State, turn: Prepared) -> dict[str, Any]:
         "recalled": sorted(seq for note in turn.notes if note.kind == "recall" for seq in note.sources),
         "lent": list(dict.fromkeys(note.origin for note in turn.notes if note.kind == "loan")),
         "notes": list(dict.fromkeys(note.kind for note in turn.notes)),
-        "pins": [{"slot": pin.slot, **_pin(pin)} for pin in state.pins_in(turn.thread)],
+        "pins": [
+            {"slot": pin.slot, **_pin(pin)} for pin in state.pins_in(turn.thread) if pin.seq not in thread.demoted
+        ],
     }

@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import islice
 from typing import TypeVar
 from urllib.parse import unquote
@@ -11,12 +11,12 @@ from ctxmode.errors import CtxmodeError
 from ctxmode.inspector.history import History
 from ctxmode.inspector.views import PAGE, Data
 from ctxmode.persistence import codec
-from ctxmode.persistence.namespaces import session_prefix
+from ctxmode.persistence.namespaces import SESSIONS, names_in, past, prefixes, session_prefix
 from ctxmode.stores import Conflict, Listing, Store, Version
 
 Result = TypeVar("Result")
 
-_ROOT, _CONFIG = "session/", "config/"
+_CONFIG = "config/"
 _NAMESPACES = 500  # looked through for one page
 _BATCH = 5000  # records in one read
 _CACHED_SESSIONS, _CACHED_RECORDS = 32, 400_000
@@ -37,20 +37,20 @@ class Catalog:
     def namespaces(self) -> list[str]:
         """Those with sessions or config versions."""
         names = {unquote(each.key.removeprefix(_CONFIG)) for each in self.store.list(_CONFIG, None, _NAMESPACES)}
-        return sorted(names.union(_names(prefix)[0] for prefix in islice(self._prefixes(None), _NAMESPACES)))
+        return sorted(names.union(names_in(prefix)[0] for prefix in islice(prefixes(self.store), _NAMESPACES)))
 
     def sessions(self, namespace: str | None, start: str, after: str | None) -> Data:
         """A page of the sessions whose ids begin with ``start``. ``next`` is the ``after`` of the page that follows."""
         found: list[Listing] = []
-        everywhere = self._prefixes(after) if start else iter([_ROOT])
+        everywhere = prefixes(self.store, after) if start else iter([SESSIONS])
         following = None
         for count, prefix in enumerate(everywhere if namespace is None else [session_prefix(namespace)], 1):
             found += self.store.list(prefix + start, after, PAGE + 1 - len(found))
             if len(found) > PAGE or count == _NAMESPACES:
-                following = found[PAGE - 1].key if len(found) > PAGE else _past(prefix)
+                following = found[PAGE - 1].key if len(found) > PAGE else past(prefix)
                 break
         rows = [
-            dict(zip(("namespace", "id"), _names(each.key), strict=True))
+            dict(zip(("namespace", "id"), names_in(each.key), strict=True))
             | {"updated": each.updated, "records": each.version.length}
             for each in found[:PAGE]
         ]
@@ -97,19 +97,3 @@ class Catalog:
         for start in range(len(history.events), length, _BATCH):
             records = self.store.read(key, history.epoch, start, min(start + _BATCH, length))
             history.feed(codec.decode(record, seq) for seq, record in enumerate(records, start))
-
-    def _prefixes(self, after: str | None) -> Iterator[str]:
-        """The start of each namespace's keys, at one read each."""
-        while listings := self.store.list(_ROOT, after, 1):
-            yield (prefix := session_prefix(_names(listings[0].key)[0]))
-            after = _past(prefix)
-
-
-def _past(prefix: str) -> str:
-    """A key between this namespace's and the next one's: "0" follows "/"."""
-    return prefix[:-1] + "0"
-
-
-def _names(key: str) -> tuple[str, str]:
-    namespace, _, id = key.removeprefix(_ROOT).partition("/")
-    return unquote(namespace), id

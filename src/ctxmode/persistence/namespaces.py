@@ -2,17 +2,36 @@
 
 import re
 from collections.abc import Iterator
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from ctxmode.stores import Listing, Store
 
+SESSIONS = "session/"
 GATEWAY = "gateway"  # a gateway's callers are in "<its namespace, or else this>-<caller>"
 _CALLER = re.compile(r"(?:[0-9a-f]{32}|anonymous)/")
 
 
 def session_prefix(namespace: str) -> str:
     """How the keys of a namespace's sessions begin."""
-    return f"session/{quote(namespace, safe='')}/"
+    return f"{SESSIONS}{quote(namespace, safe='')}/"
+
+
+def names_in(key: str) -> tuple[str, str]:
+    """A key's namespace and session id."""
+    namespace, _, id = key.removeprefix(SESSIONS).partition("/")
+    return unquote(namespace), id
+
+
+def past(prefix: str) -> str:
+    """A key between this namespace's and the next one's: "0" follows "/"."""
+    return prefix[:-1] + "0"
+
+
+def prefixes(store: Store, after: str | None = None) -> Iterator[str]:
+    """The start of each namespace's keys, at one read each."""
+    while found := store.list(SESSIONS, after, 1):
+        yield (prefix := session_prefix(names_in(found[0].key)[0]))
+        after = past(prefix)
 
 
 def tenant_listings(store: Store, namespace: str) -> Iterator[Listing]:
