@@ -1,6 +1,7 @@
 """Each of the library's other ways in, small and large."""
 
 import asyncio
+import gc
 import json
 from pathlib import Path
 
@@ -14,6 +15,7 @@ def paths(corpus: Corpus, folder: Path) -> None:
     rows = []
     for measure, sizes in MEASURES:
         for size in sizes:
+            gc.collect()
             path = folder / f"{measure.__name__}-{size}.db"
             rows.append([measure.__doc__.format(f"{size:,}"), measure(corpus, path, size)])
     table(["", "ms"], rows)
@@ -72,7 +74,7 @@ def unseen(corpus, path, size):
     "A first `prepare` on a worker that has not seen a session of {} messages"
     _turns(corpus, _loaded(corpus, path, size), 20)
     sessions = [ContextManager(path).session("s") for _ in range(5)]
-    return timed(lambda session: session.prepare("Thanks, that works.").messages, sessions)
+    return timed(lambda session: session.prepare("Does that one come with parking?").messages, sessions)
 
 
 def regenerated(corpus, path, size):

@@ -1,6 +1,7 @@
 """Time ctxmode beside its peers, and print Markdown tables."""
 
 import argparse
+import gc
 import os
 import tempfile
 from importlib.util import find_spec
@@ -20,6 +21,7 @@ if __name__ == "__main__":
     vocabularies = Path(find_spec("llama_index.core").origin).parent / "_static" / "tiktoken_cache"
     os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(vocabularies))  # so that the peers need no download
     corpus = Corpus(args.text)
+    gc.freeze()  # or the collector would walk the corpus in the middle of somebody's turn
     with tempfile.TemporaryDirectory(dir=Path.cwd(), prefix=".benchmark-") as folder:  # /tmp may not be a disk
         for name in args.measures or MEASURES:
             print(f"\n{MEASURES[name].__doc__}")

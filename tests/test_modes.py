@@ -1,5 +1,5 @@
 import pytest
-from support import say, seen, talk
+from support import chatter, say, seen, talk
 
 from ctxmode import ContextManager, Mode
 from ctxmode.stores import open_store
@@ -117,3 +117,13 @@ def test_recall_finds_a_thing_by_any_of_its_names():
     chat.prepare("Once the old vacuum swallowed a marble.").record("Oh dear.")
     talk(chat, 60)
     assert "swallowed a marble" in chat.prepare("What did I say about the Nimbus 3?").messages[-1]["content"]
+
+
+def test_a_worker_reads_a_long_log_only_for_a_message_that_needs_it(monkeypatch):
+    store, reads = open_store(":memory:"), []
+    session(store=store).extend([say("user", "My aunt kept a tortoise named Biscuit."), *chatter(1500)[1:]])
+    monkeypatch.setattr(store, "read", lambda *args, read=store.read: reads.append(args) or read(*args))
+    chat = session(store=store)
+    chat.prepare("Does the hotel have parking?").record("Yes.")
+    assert not reads
+    assert chat.prepare("What did I say my aunt's tortoise was named?").details["recalled"]

@@ -59,6 +59,10 @@ class Archive:
             every = (self.messages[seq] for seqs in self.exchanges.values() for seq in seqs)
             return [said for said in every if said.thread != CLEARED and wanted(said.thread)]
 
+    def backlog(self, thread: str, length: int) -> int:
+        """How many records a search of this thread would first have to read or index."""
+        return max(length - self.length, 0) + len(self._unindexed.get(thread, ()))
+
     def find(self, thread: str, setup: Setup, query: Callable[[Index], list[Passage]]) -> list[Passage]:
         """Bring a thread's index up to date and query it."""
         with self.lock:

@@ -10,12 +10,14 @@ from ctxmode.core.assembly import Assembly
 from ctxmode.core.events import Block
 from ctxmode.core.messages import text_of
 from ctxmode.core.state import Thread, joined, split
+from ctxmode.text.words import identifiers
 from ctxmode.understand.passage import Passage
-from ctxmode.understand.recall import need
+from ctxmode.understand.question import LIKELY, need
 
 _BORROWED = 0.25  # of the room, for all that other scenes lend
 _RECALLED = 0.8  # of the budget
 _QUOTED_CHARACTERS = 2000
+_QUICKLY_READ = 2000  # records
 _KNOWN = 4  # user messages in which "that one" looks for its name
 
 
@@ -128,8 +130,16 @@ def _knowledge(request: Assembly, thread: Thread, room: int) -> list[Block]:
     return knowledge.noted(request.setup, request.text, request.given, stored, thread.shown, room, request.labels)
 
 
+def _worth_a_search(request: Assembly, thread: Thread) -> bool:
+    """A message that only may need the past, and names no code or speaker, does not wait for a long log to be read."""
+    level, step = need(request.text), request.step
+    if not 0 < level < LIKELY or step.log.cache.backlog(request.name, step.state.length) <= _QUICKLY_READ:
+        return level > 0
+    return bool(identifiers(request.text)) or any("name" in exchange.messages[0].body for exchange in thread.exchanges)
+
+
 def _recalled(request: Assembly, thread: Thread, room: int) -> Iterator[Block]:
-    if thread.complete or not request.mode.recall or not need(request.text):
+    if thread.complete or not request.mode.recall or not _worth_a_search(request, thread):
         return
     setup, step, room = request.setup, request.step, min(room, int(_RECALLED * request.limit))
     earlier = (*(pin.text for pin in request.pins), *(text_of(x.messages[0].body) for x in thread.exchanges[-_KNOWN:]))
