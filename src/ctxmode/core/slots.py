@@ -1,7 +1,6 @@
 """The identity, goal and constraints slots, as the model sees them."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 from ctxmode.core import blocks
 from ctxmode.core.events import Block, Pinned
@@ -13,7 +12,6 @@ from ctxmode.text.tokens import Count
 from ctxmode.text.words import plain
 
 SLOTS = ("identity", "goal", "constraints")
-_plain = lru_cache(maxsize=1024)(plain)
 
 
 def in_force(state: State, name: str, mode: Mode) -> list[Pinned]:
@@ -53,9 +51,9 @@ def lines(pins: Sequence[Pinned], mode: Mode) -> list[str]:
     """One line a pin. ``distinct`` leaves out one of the user's that another pin already says."""
     if mode.constraints == "verbatim":
         return [line(pin) for pin in pins]
-    distinct = {_plain(text): text for text in (line(pin) for pin in pins if pin.source is not None)}
+    distinct = {plain(text): text for text in (line(pin) for pin in pins if pin.source is not None)}
     own = {line(pin): None for pin in pins if pin.source is None}
-    said = set(map(_plain, own))
+    said = set(map(plain, own))
     return [*own, *(text for key, text in distinct.items() if key not in said)]
 
 

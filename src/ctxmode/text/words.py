@@ -39,8 +39,15 @@ def plain(text: str) -> str:
     """Lower case, with full-width forms and traditional characters as their plain ones."""
     if text.isascii():
         return text.lower()
+    return _remembered_plain(text) if len(text) <= _CACHED_LENGTH else _plain(text)
+
+
+def _plain(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
     return _chinese()[0](text.replace("\0", " ")) if _HAS_HAN.search(text) else text
+
+
+_remembered_plain = lru_cache(maxsize=2048)(_plain)  # pins are compared on every turn
 
 
 def terms(text: str) -> tuple[str, ...]:

@@ -112,8 +112,8 @@ class Index:
             for word, weight in question.words.items()
             if weight == 1 and self._postings.first_from(word, end) >= size
         ]
-        if any(map(CODE.fullmatch, unseen)):
-            return True
+        if codes := list(filter(CODE.fullmatch, unseen)):
+            return any(self._postings.first_from(code, 0) < end for code in codes)  # a new code has no past
         if question.points and level < LIKELY:
             return False
         return 2 * len(unseen) > len(question.words) and (question.alone or level >= LIKELY)

@@ -126,7 +126,8 @@ def is_reference(pin: Held) -> bool:
 
 def _pin_of(code: str, held: Sequence[Held]) -> Held | None:
     wanted = plain(code)
-    return next((pin for pin in held if is_reference(pin) and wanted in _CODE.findall(plain(pin.text))), None)
+    holders = (pin for pin in held if wanted in plain(pin.text))
+    return next((pin for pin in holders if is_reference(pin) and wanted in _CODE.findall(plain(pin.text))), None)
 
 
 def _mistyped(
