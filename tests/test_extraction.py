@@ -28,7 +28,7 @@ def constraints(*messages, **options):
     [
         ("Always answer in English.", "Always answer in English", True),
         ("I'm allergic to walnuts, what should I bake?", "I'm allergic to walnuts", True),
-        ("Keep it under 300 yuan", "Keep it under 300 yuan", False),
+        ("Stay under 300 yuan", "Stay under 300 yuan", False),
         ("When I paste a log, only show the failing line.", "When I paste a log, only show the failing line", True),
         ('Never say "delve".', 'Never say "delve"', True),
         ("I don't eat squid. It makes me ill.", "I don't eat squid. It makes me ill", True),

@@ -75,13 +75,13 @@ def test_a_title_request_that_comes_first_is_replaced_by_the_conversation(plain)
 
 def test_a_move_spares_the_applications_goal_and_gives_back_a_replaced_pin(chat):
     chat.set_goal("Close the ticket", scene="refund")
-    chat.prepare("Keep it under 300 yuan", scene="shop").record("OK")
+    chat.prepare("Stay under 300 yuan", scene="shop").record("OK")
     chat.prepare("I want to return the kettle.", scene="shop").record("Why?")
     chat.move(1, "refund")
     chat.prepare("Make that 450", scene="shop").record("OK")
     chat.move(1, "refund")
     assert chat.state("refund")["slots"]["goal"]["content"] == "Close the ticket"
-    assert [pin["text"] for pin in chat.state("shop")["slots"]["constraints"]["content"]] == ["Keep it under 300 yuan"]
+    assert [pin["text"] for pin in chat.state("shop")["slots"]["constraints"]["content"]] == ["Stay under 300 yuan"]
 
 
 def test_a_move_to_a_private_scene_takes_session_wide_pins_along(chat):

@@ -133,11 +133,11 @@ def test_there_is_no_switch_inside_a_tool_round(session):
 
 def test_a_turn_can_be_moved_by_hand_with_its_pins(session):
     session.prepare("Hello", scene="checkout").record("Hi.")
-    turn = session.prepare("Keep it under $300.", scene="refund")
+    turn = session.prepare("Stay under $300.", scene="refund")
     session.move(turn.id, "health")
     turn.record("Will do.")
     assert session.history("refund") == []
-    assert session.history("health") == [say("user", "Keep it under $300."), say("assistant", "Will do.")]
+    assert session.history("health") == [say("user", "Stay under $300."), say("assistant", "Will do.")]
     assert "300" in session.state("health")["slots"]["constraints"]["content"][0]["text"]
     assert "300" not in seen(session.prepare("Hello", scene="refund"))
 

@@ -82,7 +82,7 @@ def test_signed_thinking_is_never_altered():
     ]
     chat = session(600, entities={"绿色水壶": ["那个水壶"]})
     talk(chat, 30, "zh")
-    turn = chat.prepare("那个水壶有货吗")
+    turn = chat.prepare("那个水壶有货吗").shrink()  # so that the round itself needs no fold, which would void it
     turn.record(say("assistant", copy.deepcopy(blocks)))
     sent = turn.resume(result("c1", "3")).anthropic()["messages"][-2]["content"]
     assert [{k: v for k, v in block.items() if k != "cache_control"} for block in sent] == blocks
