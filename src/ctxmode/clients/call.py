@@ -11,7 +11,7 @@ from ctxmode.clients.skim import WIRE
 from ctxmode.errors import CtxmodeError
 from ctxmode.formats.shapes import Json, carried
 
-OPTIONS = ("scene", "stage", "include", "knowledge", "note")
+OPTIONS = ("scene", "stage", "knowledge", "note")  # not "include": the Responses API has its own
 _UNSET = ("Omit", "NotGiven")  # the SDKs' sentinels
 
 
