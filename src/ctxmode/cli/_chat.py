@@ -72,9 +72,7 @@ class Chat:
         finally:
             if self._as_json:
                 turn = self._last()
-                print_json(
-                    {"id": turn.id, **turn.explain().data, "reply": "".join(pieces), "error": error}, indent=None
-                )
+                print_json({"id": turn.id, **turn.details, "reply": "".join(pieces), "error": error}, indent=None)
             elif pieces:
                 print(flush=True)
 

@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
 def _play(session: Session, conversation: Conversation, *, alone: bool) -> list[dict[str, Any]]:
     played = play(session, conversation)
     return [
-        {"turn": number, "text": spoken(conversation.entries[position].message), **turn.explain().data}
+        {"turn": number, "text": spoken(conversation.entries[position].message), **turn.details}
         for number, (position, turn, _) in enumerate(progress(played, "turns") if alone else played, 1)
     ]
 

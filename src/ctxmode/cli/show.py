@@ -88,7 +88,7 @@ def _turn(session: Session, args: argparse.Namespace) -> None:
     if id not in ids:
         raise CtxmodeError(f"This session has no turn {args.turn!r}; it has {len(ids)}. Give a turn's number or id.")
     turn = session.turn(id)
-    report, reply = turn.explain().data, turn.reply
+    report, reply = turn.details, turn.reply
     if args.json:
         print_json({"id": turn.id, **report, "messages": turn.messages, "tools": turn.tools, "reply": reply})
         return

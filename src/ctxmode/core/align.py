@@ -50,7 +50,8 @@ def align(archive: Archive, messages: Sequence[Message], state: State, prompt: i
             return None  # one of the user's messages under another prompt, as in a request for a title
     if state.overheard and len(texts) > 1 and not offset:
         before = _checksums(texts[:-1])
-        if any(each.whole == before.whole for each in state.overheard) and (offset is None or _differs(archive, sent)):
+        goes_on = any(each.whole == before.whole for each in state.overheard)
+        if goes_on and (offset is None or not _same_reply(archive, 0, sent[0])):
             return Alignment(messages[starts[0] :], archive.asked[0])
         if offset is None and any(each.last == before.last for each in state.overheard):
             return Alignment(messages)
@@ -97,25 +98,21 @@ def _offset(archive: Archive, texts: list[str], sent: Sequence[Sequence[Message]
 def _places(logged: list[str], texts: list[str], start: int, stop: int) -> list[int]:
     """Offsets at which the first text matches, or the second if the first was edited."""
     found = (at for at in range(start, stop) if logged[at] == texts[0] or logged[at + 1 : at + 2] == texts[1:2])
-    return [at for at, _ in zip(found, range(_CANDIDATES), strict=False)] if texts else []
+    return [at for at, _ in zip(found, range(_CANDIDATES), strict=False)]
 
 
 def _score(archive: Archive, offset: int, texts: list[str], sent: Sequence[Sequence[Message]]) -> tuple[bool, int]:
     """Whether the list can begin there, and how well. Replies tell repeated questions apart."""
     logged = archive.questions[offset : offset + len(texts)]
     questions = [ours == theirs for ours, theirs in zip(logged, texts, strict=False)]
-    replies = [
-        text_of(_exchange(archive, offset + i)[-1].body).strip() == text_of(sent[i][-1]).strip()
-        for i in range(len(logged))[-4:]
-        if len(sent[i]) > 1
-    ]
+    replies = [_same_reply(archive, offset + i, sent[i]) for i in range(len(logged))[-4:] if len(sent[i]) > 1]
     matched = any(questions[: len(texts) - 1]) or (offset == 0 and len(logged) == 1 and any(replies))
     return matched, 2 * sum(questions) - len(questions) + 2 * (2 * sum(replies) - len(replies))
 
 
-def _differs(archive: Archive, sent: Sequence[Sequence[Message]]) -> bool:
-    """Whether the caller has another first reply than the log."""
-    return text_of(_exchange(archive, 0)[-1].body).strip() != text_of(sent[0][-1]).strip()
+def _same_reply(archive: Archive, index: int, sent: Sequence[Message]) -> bool:
+    """Whether the caller's exchange ends in the same words as the log's."""
+    return text_of(_exchange(archive, index)[-1].body).strip() == text_of(sent[-1]).strip()
 
 
 def _exchange(archive: Archive, index: int) -> list[Said]:

@@ -93,12 +93,16 @@ class Assembly:
             limit if limit == thread.frame.budget else min(max(limit, self.fixed + 4 * SMALLEST), thread.frame.budget)
         )
 
+    @property
+    def own_notes(self) -> list[Block]:
+        """The application's notes on the question: the new one, or in a tool loop the one already attached."""
+        return [*self.note, *(note for note in self.thread.exchanges[-1].notes if note.kind == "note")]
+
     @lazy
     def fixed(self) -> int:
         """The tokens of the application's own parts: prompt, tools, pins and note."""
         thread, count = self.thread, self.setup.count_often
-        notes = [*self.note, *(note for note in thread.exchanges[-1].notes if note.kind == "note")]
-        tokens = thread.frame.tokens + blocks.total(notes)
+        tokens = thread.frame.tokens + blocks.total(self.own_notes)
         if own := [pin for pin in self.step.state.pins_in(self.name) if pin.source is None]:
             sections = slots.sections(own, Mode(constraints="verbatim"), self.labels, count)
             tokens += blocks.total(blocks.memory(sections, self.labels, count))

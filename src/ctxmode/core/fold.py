@@ -34,7 +34,7 @@ def fold(request: Assembly, cause: str, *, with_notes: bool) -> list[Block]:
     exchanges = in_turn(exchanges, request.overtaken)
     trim = Trim(exchanges, request.setup, labels)
     wrapping = blocks.total(blocks.tags(labels, request.setup.count_often))
-    own = [*request.note, *(note for note in request.thread.exchanges[-1].notes if note.kind == "note")]
+    own = request.own_notes
     space = request.limit - request.thread.frame.tokens - blocks.total(own)
     space -= request.setup.gap * exchanges[-1].answered
 
