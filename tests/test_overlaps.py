@@ -192,3 +192,13 @@ def test_fit_takes_a_tokenizer_that_cannot_be_hashed():
             return text.split()
 
     assert fit([say("user", "Hello")], 100, tokenizer=Words()) == [say("user", "Hello")]
+
+
+@pytest.mark.parametrize("cut_off", [True, False])
+def test_a_resent_reply_stays_with_its_question_after_a_first_part_was_recorded(chat, cut_off):
+    history, step = [say("user", "What did my test show?")], call("c1") | {"content": "Let me look."}
+    chat.sync(history, scene="health").record("It shows" if cut_off else step, partial=cut_off)
+    history += [] if cut_off else [step, result("c1", "low iron")]
+    history += [say("assistant", "Anaemia."), say("user", "How much is the fan?")]
+    assert "Anaemia" not in seen(chat.sync(history, scene="shop"))
+    assert chat.history("health") == history[:-1]

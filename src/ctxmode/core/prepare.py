@@ -12,7 +12,7 @@ from ctxmode.core.fold import fold
 from ctxmode.core.frame import reframe
 from ctxmode.core.intake import Filing
 from ctxmode.core.messages import Message
-from ctxmode.core.state import NO_FRAME
+from ctxmode.core.state import NO_FRAME, State, joined
 from ctxmode.core.step import Ask, Step
 from ctxmode.core.triggers import choose_mode, fold_cause
 from ctxmode.errors import BudgetError
@@ -24,13 +24,21 @@ def prepare(step: Step, messages: Sequence[Message], ask: Ask) -> Prepared:
     """Take in messages, and make the request that ends with the last of them."""
     for name in ask.include:
         step.setup.scene(name)
-    recent = step.state.recent
-    if ask.scene and recent and not recent[-1].reply and messages[0]["role"] != "user":
+    if ask.scene and messages[0]["role"] != "user" and _reply_is_owed(step.state):
         owed = list(takewhile(lambda message: message["role"] != "user", messages[:-1]))  # to the last question
         extend(step, owed, ask._replace(scene=None))
         messages = messages[len(owed) :]
     extend(step, messages[:-1], ask)
     return finish(step, _take(step, messages[-1], ask), ask)
+
+
+def _reply_is_owed(state: State) -> bool:
+    """Whether the last question has no finished reply yet."""
+    if not state.recent:
+        return False
+    last = state.recent[-1]
+    held = (each for each in state.thread(joined(last.scene, last.instance)).exchanges if each.seq == last.seq)
+    return not last.reply or any(not each.answered or each.messages[-1].partial for each in held)
 
 
 def _take(step: Step, message: Message, ask: Ask) -> Filing:
