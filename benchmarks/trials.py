@@ -135,12 +135,12 @@ def scale(kind, server, size):
     yield f"{name}: unseen session, with recall", f"{took:,.0f} ms, +{added:.0f} MB, {found}"
 
 
-def bytes_held(kind, server, url, vacuum=""):
-    """SQLite's closed file, Redis's memory, or PostgreSQL's tables and indexes after a VACUUM of this kind."""
+def bytes_held(kind, server, url):
+    """SQLite's closed file, Redis's memory, or PostgreSQL's tables and indexes after a plain VACUUM."""
     if kind == "sqlite":
         return Path(url).stat().st_size
     if kind == "postgres":
-        server.admin(f"VACUUM {vacuum} ctxmode_logs, ctxmode_records, ctxmode_snapshots, ctxmode_claims", url)
+        server.admin("VACUUM ctxmode_logs, ctxmode_batches, ctxmode_snapshots, ctxmode_claims", url)
         tables = "pg_class WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace"
         return int(server.admin(f"SELECT sum(pg_total_relation_size(oid)) FROM {tables}", url)[0][0])
     nodes = getattr(server, "nodes", [server])
@@ -149,14 +149,13 @@ def bytes_held(kind, server, url, vacuum=""):
 
 def disk(kind, server, size):
     text = sum(len(message["content"].encode()) for message in messages(range(1000)))
-    for shape, length in {"one session": 1000, "100 sessions": 10}.items():
+    shapes = ("one session", 1000, False), ("one session, each with an `id`", 1000, True), ("100 sessions", 10, False)
+    for shape, length, named in shapes:
         url = server.fresh_url()
         with ContextManager(url) as manager:
             for number in range(1000):
-                converse(manager.session(f"s{number // length}"), str(number))
+                converse(manager.session(f"s{number // length}"), str(number), id=str(number) if named else None)
         extra = f"{(bytes_held(kind, server, url) - text) / 1000:,.0f}"
-        if kind == "postgres":
-            extra += f" ({(bytes_held(kind, server, url, 'FULL') - text) / 1000:,.0f} after `VACUUM FULL`)"
         yield f"1,000 turns in {shape}: bytes a turn beyond its {text / 1000:.0f} of text", extra
 
 

@@ -14,8 +14,10 @@ from servers import HOST, PASSWORD, with_options
 
 from ctxmode import StoreError
 from ctxmode.stores import Conflict, Snapshot, Stored, Version, open_store
+from ctxmode.stores.common import digest
 from ctxmode.stores.conformance import NEW, at, together
 
+CLAIM = digest("turn")  # marks a commit on the wire, where its records may be compressed
 on_servers = pytest.mark.parametrize("store_url", ["redis", "postgres"], indirect=True)
 
 
@@ -50,7 +52,7 @@ def test_a_warm_commit_is_one_round_trip(relay, store):
 @pytest.mark.parametrize("how", ["request", "answer", "silence"])
 @pytest.mark.parametrize(("key", "length"), [("k", 1), ("new", 0)])
 def test_a_lost_commit_is_applied_once(relay, store, how, key, length):
-    relay.lose = b"mine", how
+    relay.lose = CLAIM, how
     store.commit(key, at(length), [b"mine", b"too"], now=1, claim="turn")
     assert relay.lose is None
     assert store.read(key, "e", length, 9) == [b"mine", b"too"]
@@ -59,16 +61,16 @@ def test_a_lost_commit_is_applied_once(relay, store, how, key, length):
 @on_servers
 def test_a_lost_answer_is_settled_after_others_have_written(relay, store, store_url):
     with closing(open_store(store_url)) as rival:
-        relay.lose, relay.meanwhile = (b"mine", "answer"), partial(rival.commit, "k", at(2), [b"theirs"], now=1)
-        store.commit("k", at(1), [b"mine"], now=1)
+        relay.lose, relay.meanwhile = (CLAIM, "answer"), partial(rival.commit, "k", at(2), [b"theirs"], now=1)
+        store.commit("k", at(1), [b"mine"], now=1, claim="turn")
     assert store.read("k", "e", 1, 9) == [b"mine", b"theirs"]
 
 
 @on_servers
 def test_a_lost_request_that_a_rival_overtook_is_a_conflict(relay, store, store_url):
     with closing(open_store(store_url)) as rival, pytest.raises(Conflict):
-        relay.lose, relay.meanwhile = (b"mine", "request"), partial(rival.commit, "k", at(1), [b"theirs"], now=1)
-        store.commit("k", at(1), [b"mine"], now=1)
+        relay.lose, relay.meanwhile = (CLAIM, "request"), partial(rival.commit, "k", at(1), [b"theirs"], now=1)
+        store.commit("k", at(1), [b"mine"], now=1, claim="turn")
     assert store.read("k", "e", 1, 9) == [b"theirs"]
 
 
@@ -179,7 +181,7 @@ def test_a_newer_schema_is_refused(redis_server, postgres_server):
     urls = redis_server.fresh_url(), postgres_server.fresh_url()
     open_store(urls[1]).close()
     redis_server.admin("SET", "ctxmode:schema", 2)
-    postgres_server.admin("UPDATE ctxmode_schema SET version = 2", urls[1])
+    postgres_server.admin("UPDATE ctxmode_schema SET version = 3", urls[1])
     for url in urls:
         with pytest.raises(StoreError, match="Upgrade ctxmode"):
             open_store(url)

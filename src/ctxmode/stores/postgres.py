@@ -11,21 +11,22 @@ from psycopg import errors
 from psycopg.conninfo import conninfo_to_dict
 
 from ctxmode.errors import StoreError
+from ctxmode.stores import postgres_rows as rows
 from ctxmode.stores.address import Address, malformed
 from ctxmode.stores.base import Listing, Snapshot, Stored, Version
 from ctxmode.stores.common import check_schema, decode
 from ctxmode.stores.remote import UNREACHABLE, Fault, Outcome, RemoteStore, Write
 
-SCHEMA = 1
+SCHEMA = 2  # of new stores; an older one keeps its own, so that releases can share it
 
 _TABLES = f"""
 SELECT pg_advisory_xact_lock({int.from_bytes(b"ctxmode")});
 CREATE TABLE IF NOT EXISTS ctxmode_logs (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, key bytea NOT NULL UNIQUE,
     epoch text NOT NULL, length bigint NOT NULL, updated float8 NOT NULL) WITH (fillfactor = 80);
-CREATE TABLE IF NOT EXISTS ctxmode_records (
+CREATE TABLE IF NOT EXISTS {rows.TABLES[SCHEMA]} (
     log bigint REFERENCES ctxmode_logs ON DELETE CASCADE, position bigint, body bytea NOT NULL,
-    PRIMARY KEY (log, position));
+    PRIMARY KEY (log, position)) WITH (toast_tuple_target = 8160);
 CREATE TABLE IF NOT EXISTS ctxmode_snapshots (
     log bigint PRIMARY KEY REFERENCES ctxmode_logs ON DELETE CASCADE, position bigint NOT NULL, body bytea NOT NULL);
 CREATE TABLE IF NOT EXISTS ctxmode_claims (
@@ -39,18 +40,21 @@ SET default_transaction_isolation = 'read committed';
 SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
 """
 _LOAD = """
-SELECT epoch, length, s.position, CASE WHEN NOT resumes THEN s.body END, ARRAY(
-    SELECT r.body FROM ctxmode_records r
-    WHERE r.log = id AND r.position >= CASE WHEN resumes THEN %(length)s ELSE coalesce(s.position, 0) END
-    ORDER BY r.position)
+SELECT epoch, length, start, CASE WHEN NOT resumes THEN s.body END, ARRAY(
+    SELECT r.body FROM {rows} r WHERE r.log = id AND r.position >= start ORDER BY r.position)
 FROM ctxmode_logs LEFT JOIN ctxmode_snapshots s ON s.log = id,
-    LATERAL (SELECT epoch = %(epoch)s AND %(length)s BETWEEN coalesce(s.position, 0) AND length AS resumes) AS reader
+    LATERAL (SELECT epoch = %(epoch)s AND %(length)s BETWEEN coalesce(s.position, 0) AND length AS resumes) AS reader,
+    LATERAL (SELECT CASE WHEN resumes THEN %(length)s ELSE coalesce(s.position, 0) END AS start) AS wanted
 WHERE key = %(key)b
 """
 _READ = """
-SELECT epoch, ARRAY(
-    SELECT body FROM ctxmode_records WHERE log = id AND position >= %s AND position < %s ORDER BY position)
-FROM ctxmode_logs WHERE key = %b
+SELECT epoch, coalesce(last, -1), ARRAY(
+    SELECT body FROM {rows}
+    WHERE log = id AND position BETWEEN %(start)s AND last AND %(start)s < %(stop)s ORDER BY position)
+FROM ctxmode_logs LEFT JOIN LATERAL (
+    SELECT position AS last FROM {rows}
+    WHERE log = id AND position >= least(%(stop)s, length) - 1 ORDER BY position LIMIT 1) AS holder ON true
+WHERE key = %(key)b
 """
 # A commit is put together from the parts that it needs. `head` has a row only if the version was the expected one.
 _CREATE = """WITH head AS (
@@ -59,9 +63,10 @@ _CREATE = """WITH head AS (
 _ADVANCE = """WITH head AS (
     UPDATE ctxmode_logs SET length = %(stop)s, updated = %(now)s
     WHERE key = %(key)b AND epoch = %(epoch)s AND length = %(start)s RETURNING id)"""
+_APPEND_ONE = ", appended AS (INSERT INTO {rows} SELECT id, %(stop)s - 1, %(row)b FROM head)"
 _APPEND = """, appended AS (
-    INSERT INTO ctxmode_records SELECT id, %(start)s + n - 1, body
-    FROM head, unnest(%(records)b::bytea[]) WITH ORDINALITY AS given (body, n))"""
+    INSERT INTO {rows} SELECT id, given.*
+    FROM head, unnest(%(positions)b::bigint[], %(bodies)b::bytea[]) AS given)"""
 _CLAIM = ", claimed AS (INSERT INTO ctxmode_claims SELECT id, %(claim)b FROM head)"
 _SNAPSHOT = """, saved AS (
     INSERT INTO ctxmode_snapshots SELECT id, %(position)s, %(body)b FROM head
@@ -127,8 +132,11 @@ class PostgresStore(RemoteStore[_Connection]):
             if not self._create:
                 raise StoreError(f"There are no ctxmode tables at {self._address.shown}. Check the URL.")
             client.execute(_TABLES)
-        for (schema,) in client.execute("SELECT version FROM ctxmode_schema"):
-            check_schema(schema, SCHEMA, self._address.shown)
+        self._schema: int = client.execute("SELECT max(version) FROM ctxmode_schema").fetchall()[0][0]
+        check_schema(self._schema, SCHEMA, self._address.shown)
+
+    def _sql(self, statement: str) -> str:
+        return statement.replace("{rows}", rows.TABLES[self._schema])
 
     def _fault(self, error: Exception) -> Fault | None:
         if not isinstance(error, psycopg.Error):
@@ -138,27 +146,35 @@ class PostgresStore(RemoteStore[_Connection]):
             return Fault(cause, "Free some disk space on the server, then try again.")
         if isinstance(error, errors.InsufficientPrivilege | errors.InvalidSchemaName):
             return Fault(cause, "Give this user a schema in which it may create and use the ctxmode_* tables.")
+        if isinstance(error, errors.UndefinedTable):
+            return Fault(cause, "If the ctxmode_* tables were dropped or replaced, restart this worker.")
         if isinstance(error, psycopg.OperationalError | errors.ReadOnlySqlTransaction | errors.IdleSessionTimeout):
             return Fault(cause, UNREACHABLE, passing=True)
         return Fault(cause, "See the server's log, then try again.")
 
     def _load(self, client: _Connection, key: bytes, since: Version) -> Stored | None:
-        row = client.execute(_LOAD, {"key": key, **since._asdict()}, binary=True).fetchone()
+        row = client.execute(self._sql(_LOAD), {"key": key, **since._asdict()}, binary=True).fetchone()
         if row is None:
             return None
-        epoch, length, position, body, records = row
-        return Stored(Version(epoch, length), None if body is None else Snapshot(position, body), records)
+        epoch, length, start, body, bodies = row
+        snapshot = None if body is None else Snapshot(start, body)
+        return Stored(Version(epoch, length), snapshot, rows.unpack(self._schema, bodies, length - start))
 
     def _read(self, client: _Connection, key: bytes, start: int, stop: int) -> tuple[str | None, list[bytes]]:
-        epoch, records = client.execute(_READ, (start, stop, key), binary=True).fetchone() or (None, [])
-        return epoch, records
+        row = client.execute(self._sql(_READ), {"key": key, "start": start, "stop": stop}, binary=True).fetchone()
+        if row is None:
+            return None, []
+        epoch, last, bodies = row
+        return epoch, rows.unpack(self._schema, bodies, last + 1 - start)[: stop - start]
 
     def _commit(self, client: _Connection, write: Write) -> Outcome:
         epoch, start = write.expected
         values = write._asdict() | {"epoch": epoch, "start": start, "stop": start + len(write.records)}
         statement = _ADVANCE if start else _CREATE
-        if write.records:
-            statement += _APPEND
+        positions, bodies = rows.pack(self._schema, start, write.records)
+        if bodies:
+            statement += _APPEND if len(bodies) > 1 else _APPEND_ONE
+            values |= {"positions": positions, "bodies": bodies, "row": bodies[0]}
         if write.claim:
             statement += _CLAIM
         if write.snapshot:
@@ -166,7 +182,7 @@ class PostgresStore(RemoteStore[_Connection]):
             values |= write.snapshot._asdict()
         statement += _DO_NOT_WAIT if self._async_commit and not write.durable else _WAIT
         try:
-            return "done" if client.execute(statement, values).rowcount else "conflict"
+            return "done" if client.execute(self._sql(statement), values).rowcount else "conflict"
         except errors.UniqueViolation as error:
             if error.diag.table_name != "ctxmode_claims":
                 raise
@@ -176,5 +192,5 @@ class PostgresStore(RemoteStore[_Connection]):
         return client.execute(_DELETE, (key, epoch, length)).rowcount > 0
 
     def _list(self, client: _Connection, low: bytes, high: bytes, limit: int) -> list[Listing]:
-        rows = client.execute(_LIST, (low, high, limit), binary=True)
-        return [Listing(decode(key), Version(epoch, length), updated) for key, epoch, length, updated in rows]
+        found = client.execute(_LIST, (low, high, limit), binary=True)
+        return [Listing(decode(key), Version(epoch, length), updated) for key, epoch, length, updated in found]
