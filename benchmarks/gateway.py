@@ -1,55 +1,50 @@
-"""What ``ctxmode serve`` adds to the first byte, and whether it holds many open streams. Prints a Markdown table.
-
-    python benchmarks/gateway.py [--conversations 20] [--streams 200]
+"""What ``ctxmode serve`` adds to the first byte, and whether it holds many open streams.
 
 The client, the gateway (SQLite, an 8,000-token budget) and an upstream that answers at once are three processes on
-loopback. Each conversation grows from 91 to 111 messages. Every request goes both directly and through the gateway,
-in alternating order, and the difference is taken. A conversation's first request is timed apart: there the gateway
-has to read the whole history.
+loopback. Every request goes both directly and through the gateway, in alternating order, and the difference is taken.
+A conversation's first request is timed apart: there the gateway has to read the whole history. The CPU time is all
+that the gateway spends on a request, the recording of its reply included.
 """
 
-import argparse
 import asyncio
 import json
 import multiprocessing
-import os
-import random
 import re
 import socket
 import statistics
 import subprocess
-import sys
-import tempfile
 import time
+from pathlib import Path
 
 import aiohttp
+import psutil
 from aiohttp import web
+from commands import CTXMODE, ENVIRONMENT
+from corpus import Corpus, Timing, table
 
-WORDS = (
-    "the parcel kettle arrived late and its lid was dented while my neighbour waited near a green van outside our "
-    "office last winter because nobody answered when the courier rang twice about those shelves"
-)
-REPLY = "Thank you, I have made a note of that and will ask the courier what happened to the parcel on that day."
+SIZES = {100: (10, 20), 1_000: (2, 50)}  # messages: conversations, and the requests timed in each
+STREAMS = 200
 
 
 def event(delta, reason=None):
     return f"data: {json.dumps({'choices': [{'index': 0, 'delta': delta, 'finish_reason': reason}]})}\n\n".encode()
 
 
-FIRST, REST = event({"role": "assistant", "content": REPLY}), event({}, "stop") + b"data: [DONE]\n\n"
+def stream(reply):
+    return event({"role": "assistant", "content": reply}), event({}, "stop") + b"data: [DONE]\n\n"
 
 
-def upstream(listener, streams):
-    """A stream of the model "held" stays open until all of them are."""
-    all_open = asyncio.Barrier(streams)
+def upstream(listener):
+    """It gives the reply that the query names. A stream of the model "held" stays open until all of them are."""
+    all_open = asyncio.Barrier(STREAMS)
 
     async def answer(request):
-        held = (await request.json())["model"] == "held"
+        held, (first, rest) = (await request.json())["model"] == "held", stream(request.query["reply"])
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         await response.prepare(request)
-        await response.write(FIRST)
-        await (all_open.wait() if held else asyncio.sleep(0.005))
-        await response.write(REST)
+        await response.write(first)
+        await (all_open.wait() if held else asyncio.sleep(0.002))
+        await response.write(rest)
         return response
 
     app = web.Application()
@@ -57,73 +52,67 @@ def upstream(listener, streams):
     web.run_app(app, sock=listener, backlog=1024, print=None, access_log=None)
 
 
-def history(seed, length):
-    rng = random.Random(seed)
-    questions = (" ".join(rng.choices(WORDS.split(), k=20)) + "." for _ in range(length))
-    return [
-        {"role": "assistant", "content": REPLY} if index % 2 else {"role": "user", "content": question}
-        for index, question in enumerate(questions)
-    ]
-
-
-async def first_byte(client, url, messages, session=None, model="quick"):
-    """Milliseconds to the first byte of the stream, which must then arrive whole."""
-    body = json.dumps({"model": model, "stream": True, "messages": messages}).encode()
-    headers, started = {"X-Session-Id": session} if session else {}, time.perf_counter()
-    async with client.post(f"{url}/v1/chat/completions", data=body, headers=headers) as response:
+async def first_byte(client, url, messages, session, model="quick"):
+    """Milliseconds to the first byte of the last message, as a stream that must then arrive whole."""
+    body, reply = json.dumps({"model": model, "stream": True, "messages": messages[:-1]}), messages[-1]["content"]
+    options = {"data": body.encode(), "params": {"reply": reply}, "headers": {"X-Session-Id": session}}
+    started = time.perf_counter()
+    async with client.post(f"{url}/v1/chat/completions", **options) as response:
         start = await response.content.readany()
         took = time.perf_counter() - started
-        if start + await response.content.read() != FIRST + REST:
+        if start + await response.content.read() != b"".join(stream(reply)):
             raise RuntimeError(f"Status {response.status}, and not the stream that the upstream sent.")
     return 1000 * took
 
 
-async def added(client, direct, gateway, conversations, stored):
-    first, later = [], []
+async def added(client, corpus, direct, url, process, size, stored):
+    (conversations, requests), first, later = SIZES[size], [], []
     for number in range(conversations):
-        messages, session = history(f"{stored}{number}", 111), f"timed-{number}" if stored else None
-        for length in range(91, 112, 2):
-            urls = (direct, gateway) if length % 4 == 1 else (gateway, direct)
-            took = {url: await first_byte(client, url, messages[:length], session) for url in urls}
-            (first if length == 91 else later).append(took[gateway] - took[direct])
-    return statistics.median(later), statistics.quantiles(later, n=20)[-1], statistics.median(first)
+        messages, session = corpus.messages(size + requests + 2), f"timed-{size}-{number}" * stored
+        for step, length in enumerate(range(size - requests, len(messages), 2)):
+            urls, before = (direct, url) if step % 2 else (url, direct), sum(process.cpu_times()[:2])
+            took = {each: await first_byte(client, each, messages[:length], session) for each in urls}
+            (later if step else first).append(
+                (took[url] - took[direct], 1000 * (sum(process.cpu_times()[:2]) - before))
+            )
+    return timing(later), f"{statistics.quantiles([wall for wall, _ in later], n=20)[-1]:.2f}", timing(first)
 
 
-async def failures(client, gateway, streams, stored):
-    requests = (
-        first_byte(client, gateway, history(number, 101), f"held-{number}" if stored else None, "held")
-        for number in range(streams)
-    )
+def timing(pairs):
+    """Another process's CPU time comes in ticks, so only its mean is of use."""
+    walls, cpus = zip(*pairs, strict=True)
+    return Timing(statistics.median(walls), statistics.mean(cpus))
+
+
+async def failures(client, corpus, url, stored):
+    requests = (first_byte(client, url, corpus.messages(10), f"held-{n}" * stored, "held") for n in range(STREAMS))
     return sum(isinstance(each, Exception) for each in await asyncio.gather(*requests, return_exceptions=True))
 
 
-async def measure(direct, gateway, args):
-    print("| Request | Added to the first byte, median | 95th percentile | History not seen before | Open streams |")
-    print("|---|---|---|---|---|")
+async def measure(corpus, direct, url, process):
+    kinds = {"With a session id": True, "Without": False}
     connector, timeout = aiohttp.TCPConnector(limit=0), aiohttp.ClientTimeout(120)
     async with aiohttp.ClientSession(connector=connector, timeout=timeout) as client:
-        for name, stored in (("With a session id", True), ("Without", False)):
-            times = await added(client, direct, gateway, args.conversations, stored)
-            errors = await failures(client, gateway, args.streams, stored)
-            print(f"| {name} |", *(f"{each:.2f} ms |" for each in times), f"{args.streams}, {errors} errors |")
+        rows = [
+            [name, f"{size:,}", *await added(client, corpus, direct, url, process, size, stored)]
+            for name, stored in kinds.items()
+            for size in SIZES
+        ]
+        table(["Request", "Messages", "Median", "95th percentile", "History not seen before"], rows)
+        errors = [await failures(client, corpus, url, stored) for stored in kinds.values()]
+    print(f"\nErrors among {STREAMS} streams open at once: {errors[0]} with a session id, {errors[1]} without.")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--conversations", type=int, default=20)
-    parser.add_argument("--streams", type=int, default=200)
-    args = parser.parse_args()
-    with socket.create_server(("127.0.0.1", 0)) as listener, tempfile.TemporaryDirectory() as folder:
+def gateway(corpus: Corpus, folder: Path) -> None:
+    """The gateway: ms added to the first byte (mean CPU time of the gateway for the whole request)."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
         direct = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        multiprocessing.Process(target=upstream, args=(listener, args.streams), daemon=True).start()
-        command = ["-m", "ctxmode", "serve", f"--upstream={direct}/v1", f"--store={folder}/chats.db", "--port=0"]
-        env = {name: value for name, value in os.environ.items() if not name.startswith("CTXMODE_")}
-        with subprocess.Popen([sys.executable, *command], stdout=subprocess.PIPE, text=True, env=env) as process:
-            try:
-                asyncio.run(measure(direct, re.search(r"http://\S+", process.stdout.readline())[0], args))
-            finally:
-                process.terminate()
-
-
-if __name__ == "__main__":
-    main()
+        provider = multiprocessing.Process(target=upstream, args=(listener,), daemon=True)
+        provider.start()
+    command = [*CTXMODE, "serve", f"--upstream={direct}/v1", f"--store={folder}/gateway.db", "--port=0"]
+    with psutil.Popen(command, stdout=subprocess.PIPE, text=True, env=ENVIRONMENT) as process:
+        try:
+            asyncio.run(measure(corpus, direct, re.search(r"http://\S+", process.stdout.readline())[0], process))
+        finally:
+            process.terminate()
+            provider.terminate()

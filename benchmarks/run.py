@@ -8,10 +8,22 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import versus
+from commands import commands, inspector
 from corpus import Corpus
+from gateway import gateway
 from paths import paths
 
-MEASURES = {m.__name__: m for m in (versus.turn, versus.hard, versus.stateless, versus.start, versus.install, paths)}
+
+def ways(corpus: Corpus, folder: Path) -> None:
+    """What a way in adds to a call: median ms of wall time (CPU time), by the messages of history."""
+    import ways_in  # the frameworks take seconds to load, and would slow the other measures
+
+    gc.freeze()
+    ways_in.compare(corpus, folder)
+
+
+VERSUS = (versus.turn, versus.hard, versus.stateless, versus.start, versus.install)
+MEASURES = {measure.__name__: measure for measure in (*VERSUS, paths, gateway, commands, inspector, ways)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -1,18 +1,14 @@
-"""What ``wrap`` and each adapter add to a call at 100 messages of history, on SQLite. Prints a Markdown table.
+"""What ``wrap`` and each adapter add to a call.
 
-    python benchmarks/ways_in.py [--conversations 10] [transcripts.jsonl …]
-
-Each conversation grows from 91 to 111 messages, with a prompt and one tool, within an 8,000-token budget. The model is
-replaced by a function that answers at once, so all that is timed is ours: reading the history, the turn, writing the
-request, and recording the reply, which waits for the disk. A conversation's first call, which takes in its whole
-history, is left out. The SDK's or framework's own work on a request, which a fold makes smaller, is not counted.
+Each conversation has a prompt and one tool, on SQLite in an 8,000-token budget. The model is replaced by a function
+that answers at once, so all that is timed is ours: reading the history, the turn, writing the request, and recording
+the reply, which waits for the disk. A conversation's first call, which takes in its whole history, is left out. The
+SDK's or framework's own work on a request, which a fold makes smaller, is not counted.
 """
 
-import argparse
 import asyncio
 import inspect
 import statistics
-import tempfile
 import time
 from pathlib import Path
 from types import SimpleNamespace
@@ -36,6 +32,7 @@ from ctxmode.adapters.langchain import ContextMiddleware
 from ctxmode.adapters.openai_agents import run_config
 from ctxmode.adapters.pydantic_ai import ManagedContext
 
+SIZES = {100: (10, 10), 1_000: (2, 40)}  # messages: conversations, and the calls timed in each
 SCHEMA = {"type": "object", "properties": {"order": {"type": "string"}}}
 
 
@@ -168,34 +165,29 @@ WAYS = {
 }
 
 
-async def measure(way, corpus, conversations):
-    timings = []
-    with tempfile.TemporaryDirectory() as folder, ContextManager(Path(folder) / "chats.db") as cm:
+async def measure(way, corpus, path, size):
+    (conversations, calls), timings = SIZES[size], []
+    first = (size - calls) // 2
+    with ContextManager(path) as cm:
         ask, respond, keep, call = way(cm)
         for session in map(str, range(conversations)):
             history = []
-            for number, (question, answer) in enumerate(corpus.exchanges(56)):
+            for number, (question, answer) in enumerate(corpus.exchanges(first + calls + 1)):
                 history.append(ask(question))
                 response = respond(answer)
-                if number >= 44:
+                if number >= first:
                     wall, cpu = time.perf_counter(), time.process_time()
                     if inspect.isawaitable(result := call(session, history, response)):
                         await result
-                    if number > 44:
+                    if number > first:
                         timings.append((1000 * (time.perf_counter() - wall), 1000 * (time.process_time() - cpu)))
                 history.append(keep(response))
     return Timing(*map(statistics.median, zip(*timings, strict=True)))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("transcripts", nargs="*", type=Path)
-    parser.add_argument("--conversations", type=int, default=10)
-    arguments = parser.parse_args()
-    corpus = Corpus(arguments.transcripts)
-    rows = ((name, asyncio.run(measure(way, corpus, arguments.conversations))) for name, way in WAYS.items())
-    table(("Way in", "Median ms added (CPU)"), rows)
-
-
-if __name__ == "__main__":
-    main()
+def compare(corpus: Corpus, folder: Path) -> None:
+    rows = (
+        [name, *(asyncio.run(measure(way, corpus, folder / f"way-{number}-{size}.db", size)) for size in SIZES)]
+        for number, (name, way) in enumerate(WAYS.items())
+    )
+    table(["Way in", *(f"{size:,}" for size in SIZES)], rows)
