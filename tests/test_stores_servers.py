@@ -75,6 +75,18 @@ def test_a_lost_request_that_a_rival_overtook_is_a_conflict(relay, store, store_
 
 
 @on_servers
+@pytest.mark.parametrize("how", ["request", "answer"])
+def test_a_lost_replacement_is_applied_once(relay, store, store_url, how):
+    with closing(open_store(store_url)) as rival:
+        relay.lose = CLAIM, how
+        if how == "answer":
+            relay.meanwhile = partial(rival.commit, "k", Version("next", 1), [b"theirs"], now=1)
+        store.commit("k", Version("next", 0), [b"mine"], now=1, claims=["turn", "other"], replaces="e")
+    assert relay.lose is None
+    assert store.read("k", "next", 0, 9) == [b"mine"] + [b"theirs"] * (how == "answer")
+
+
+@on_servers
 def test_a_delete_whose_answer_was_lost_reports_success(relay, store):
     store.commit("other", Version("its-epoch", 0), [b"a"], now=1)
     store.delete("k")
@@ -136,6 +148,8 @@ def test_redis_out_of_memory_writes_nothing_and_can_still_delete(redis_server):
         try:
             with pytest.raises(StoreError, match="maxmemory"):
                 commit_everything(store, 1)
+            with pytest.raises(StoreError, match="maxmemory"):
+                store.commit("k", Version("next", 0), [b"b"], now=1, replaces="e")
             assert store.load("k") == Stored(at(1), None, [b"a"])
             assert store.delete("k")
         finally:

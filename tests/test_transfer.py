@@ -1,9 +1,13 @@
 import gzip
 import json
+import random
 import stat
+import time
 from pathlib import Path
 
+import ordeals
 import pytest
+import servers
 from cli_support import data, output, refusal, write_lines
 from support import IMAGE, call, chatter, result, say, seen, talk
 
@@ -116,6 +120,72 @@ def test_a_bad_export_stores_nothing(exported, tmp_path, damage, problem):
     bad = write_lines(tmp_path / "bad.jsonl", *damage(list(map(json.loads, exported.read_bytes().splitlines()))))
     assert problem in refusal("import", bad, "--store", tmp_path / "new.db")
     assert not (tmp_path / "new.db").exists()
+
+
+def test_a_store_that_takes_one_claim_a_commit_still_imports(source, exported):
+    class Plain(MemoryStore):
+        def commit(self, key, expected, records, *, now, snapshot=None, claim=None, durable=True):
+            super().commit(key, expected, records, now=now, snapshot=snapshot, claim=claim, durable=durable)
+
+    cm, log = ContextManager(Plain(), **SETTINGS), transfer.read_file(exported)[0]
+    cm.session("ada").prepare("To be replaced.")
+    with pytest.raises(StoreError, match="Another program"):
+        transfer.write_log(cm, log)
+    assert seen(cm.session("ada").history()) == "To be replaced."
+    transfer.write_log(cm, log, overwrite=True)
+    for id, messages in source[1]:
+        assert cm.session("ada").prepare("Sent twice.", id=id).messages == messages
+    assert transfer.read_log(cm.session("ada")) == log
+
+
+@pytest.mark.parametrize("store_url", ["sqlite", "redis", "cluster", "postgres"], indirect=True)
+def test_a_killed_import_leaves_the_old_session_or_the_new_one(store_url):
+    logs, rng = [], random.Random(0)
+    for turns in (60, 70):
+        session = ContextManager(":memory:").session("s")
+        for number in range(turns):
+            ordeals.converse(session, f"{turns}.{number}", id=str(number))
+        logs.append(transfer.read_log(session))
+
+    def replace_for_ever(started):
+        cm = ContextManager(store_url)
+        for log in logs * 10**5:
+            transfer.write_log(cm, log, overwrite=True)
+            started.value = 1
+
+    for _ in range(8):
+        worker = ordeals.FORK.Process(target=replace_for_ever, args=(started := ordeals.FORK.RawValue("b", 0),))
+        worker.start()
+        servers.wait_until(lambda started=started, worker=worker: started.value or not worker.is_alive())
+        time.sleep(rng.uniform(0, 0.02))
+        worker.kill()
+        worker.join()
+        assert worker.exitcode == -9
+        with ContextManager(store_url) as cm:
+            for id in ("0", "59"):
+                assert f".{id}]" in cm.session("s").prepare("Sent twice.", id=id).messages[-1]["content"]
+            assert transfer.read_log(cm.session("s")) in logs
+
+
+def test_a_replace_that_fails_keeps_the_old_session(source, exported):
+    def trial(_):
+        with ContextManager(source[0], **SETTINGS) as cm:
+            cm.session("ada").prepare("Said after the backup.", scene="shop")
+            before, log = cm.session("ada").history(), transfer.read_file(exported)[0]
+            with servers.SQLite().disk_full(), pytest.raises(StoreError, match="full"):
+                transfer.write_log(cm, log, overwrite=True)
+            assert cm.session("ada").history() == before
+
+    ordeals.in_processes(1, trial)  # the size limit would also stop pytest's own files
+
+
+def test_a_replace_erases_the_old_text_and_no_other_session(source, exported):
+    with ContextManager(store := source[0], **SETTINGS) as cm:
+        cm.session("ada").prepare("Said after the backup.", scene="shop")
+        output("import", exported, "--store", store, "--replace")
+        assert not any(b"after the backup" in path.read_bytes() for path in store.parent.glob("source.db*"))
+        transfer.write_log(cm, transfer.read_file(exported)[0]._replace(id="ad"), overwrite=True)
+        assert [each.id for each in cm.sessions()] == ["ad", "ada", "用户/2"]
 
 
 def test_a_store_that_fails_keeps_no_half_session(exported):

@@ -1,7 +1,8 @@
 """What a store is: named, append-only logs of opaque records, changed only against an expected version."""
 
+import inspect
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, TypeGuard, runtime_checkable
 
 
 class Version(NamedTuple):
@@ -90,3 +91,34 @@ class Store(Protocol):
 
     def close(self) -> None:
         """Release files and connections. Closing twice is harmless; any other later call is a StoreError."""
+
+
+class ImportingStore(Store, Protocol):
+    """Optional: a store whose `commit` can take a whole session, so that an import is all or nothing."""
+
+    def commit(
+        self,
+        key: str,
+        expected: Version,
+        records: Sequence[bytes],
+        *,
+        now: float,
+        snapshot: Snapshot | None = None,
+        claim: str | None = None,
+        durable: bool = True,
+        claims: Sequence[str] = (),
+        replaces: str | None = None,
+    ) -> None:
+        """As `Store.commit`. The last two are given only with an expected length of 0 and no `claim`.
+
+        The new log has seen each of `claims`, which are distinct. If the key has a log of epoch `replaces`, that log
+        is no conflict: this same commit erases it, as `delete` would.
+        """
+
+
+def imports_whole(store: Store) -> TypeGuard[ImportingStore]:
+    """Judged by `commit`'s own parameters, so that a subclass or wrapper that knows nothing of them gets none."""
+    try:
+        return {"claims", "replaces"} <= inspect.signature(store.commit).parameters.keys()
+    except ValueError:  # compiled code may have no signature
+        return False

@@ -19,7 +19,7 @@ from typing import TypeVar
 import pytest
 
 from ctxmode.errors import StoreError
-from ctxmode.stores.base import Claimed, Conflict, Listing, Snapshot, Store, Stored, Version
+from ctxmode.stores.base import Claimed, Conflict, Listing, Snapshot, Store, Stored, Version, imports_whole
 
 T = TypeVar("T")
 
@@ -200,6 +200,26 @@ class StoreConformance:
         assert store.load("k", at(2)) == Stored(Version("next", 2), None, [b"c", b"d"])
         assert store.delete("k") is True
         assert store.load("kept") == Stored(at(2), Snapshot(1, b"state"), [b"b"])
+
+    @pytest.mark.parametrize("deleted", [False, True])
+    def test_a_whole_log_in_one_commit(self, store: Store, deleted: bool) -> None:
+        if not imports_whole(store):
+            pytest.skip("This store's commit takes no claims and replaces, which are optional.")
+        store.commit("k", NEW, numbered(0, 5), now=1, snapshot=Snapshot(1, b"state"), claim="old")
+        for wrong in (None, "other"):
+            with pytest.raises(Conflict):
+                store.commit("k", Version("next", 0), [b"x"], now=2, claims=["a", "b"], replaces=wrong)
+        assert store.load("k") == Stored(at(5), Snapshot(1, b"state"), numbered(1, 5))
+        if deleted:
+            store.delete("k")
+        store.commit("k", Version("next", 0), [b"a", b"b"], now=3, claims=["", "a", "轮"], replaces="e")
+        assert store.load("k", at(1)) == Stored(Version("next", 2), None, [b"a", b"b"])
+        assert store.list("", None, 9) == [Listing("k", Version("next", 2), 3)]
+        for claim in ("", "a", "轮"):
+            with pytest.raises(Claimed):
+                store.commit("k", Version("next", 2), [b"x"], now=4, claim=claim)
+        for length, claim in enumerate(("old", "b"), 2):
+            store.commit("k", Version("next", length), [b"c"], now=4, claim=claim)
 
     def test_keys_are_exact_and_listed_in_code_point_order(self, store: Store) -> None:
         now = 1_700_000_000.1234567

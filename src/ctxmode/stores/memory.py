@@ -66,10 +66,14 @@ class MemoryStore:
         snapshot: Snapshot | None = None,
         claim: str | None = None,
         durable: bool = True,
+        claims: Sequence[str] = (),
+        replaces: str | None = None,
     ) -> None:
         check_commit(expected, records, claim)
         with self._lock:
-            log = self._find(key) or _Log(expected.epoch)
+            log = self._find(key)
+            if log is None or log.epoch == replaces:
+                log = _Log(expected.epoch, claims=set(claims))
             if log.version != expected:
                 raise Conflict
             if claim is not None:

@@ -60,6 +60,11 @@ WHERE key = %(key)b
 _CREATE = """WITH head AS (
     INSERT INTO ctxmode_logs (key, epoch, length, updated) VALUES (%(key)b, %(epoch)s, %(stop)s, %(now)s)
     ON CONFLICT DO NOTHING RETURNING id)"""
+_REPLACE = """WITH erased AS (DELETE FROM ctxmode_logs WHERE key = %(key)b AND epoch = %(replaces)s RETURNING id),
+head AS (
+    INSERT INTO ctxmode_logs (key, epoch, length, updated)
+    SELECT %(key)b, %(epoch)s, %(stop)s, %(now)s FROM (SELECT count(*) FROM erased) AS first
+    ON CONFLICT DO NOTHING RETURNING id)"""
 _ADVANCE = """WITH head AS (
     UPDATE ctxmode_logs SET length = %(stop)s, updated = %(now)s
     WHERE key = %(key)b AND epoch = %(epoch)s AND length = %(start)s RETURNING id)"""
@@ -67,7 +72,8 @@ _APPEND_ONE = ", appended AS (INSERT INTO {rows} SELECT id, %(stop)s - 1, %(row)
 _APPEND = """, appended AS (
     INSERT INTO {rows} SELECT id, given.*
     FROM head, unnest(%(positions)b::bigint[], %(bodies)b::bytea[]) AS given)"""
-_CLAIM = ", claimed AS (INSERT INTO ctxmode_claims SELECT id, %(claim)b FROM head)"
+_CLAIM_ONE = ", claimed AS (INSERT INTO ctxmode_claims SELECT id, %(claim)b FROM head)"
+_CLAIM = ", claimed AS (INSERT INTO ctxmode_claims SELECT id, unnest(%(claims)b::bytea[]) FROM head)"
 _SNAPSHOT = """, saved AS (
     INSERT INTO ctxmode_snapshots SELECT id, %(position)s, %(body)b FROM head
     ON CONFLICT (log) DO UPDATE SET position = excluded.position, body = excluded.body)"""
@@ -146,6 +152,8 @@ class PostgresStore(RemoteStore[_Connection]):
             return Fault(cause, "Free some disk space on the server, then try again.")
         if isinstance(error, errors.InsufficientPrivilege | errors.InvalidSchemaName):
             return Fault(cause, "Give this user a schema in which it may create and use the ctxmode_* tables.")
+        if isinstance(error, errors.QueryCanceled):
+            return Fault(cause, "Check the server's load, or raise timeout in the URL, then try again.", passing=True)
         if isinstance(error, errors.UndefinedTable):
             return Fault(cause, "If the ctxmode_* tables were dropped or replaced, restart this worker.")
         if isinstance(error, psycopg.OperationalError | errors.ReadOnlySqlTransaction | errors.IdleSessionTimeout):
@@ -170,13 +178,14 @@ class PostgresStore(RemoteStore[_Connection]):
     def _commit(self, client: _Connection, write: Write) -> Outcome:
         epoch, start = write.expected
         values = write._asdict() | {"epoch": epoch, "start": start, "stop": start + len(write.records)}
-        statement = _ADVANCE if start else _CREATE
+        statement = _ADVANCE if start else _CREATE if write.replaces is None else _REPLACE
         positions, bodies = rows.pack(self._schema, start, write.records)
         if bodies:
             statement += _APPEND if len(bodies) > 1 else _APPEND_ONE
             values |= {"positions": positions, "bodies": bodies, "row": bodies[0]}
-        if write.claim:
-            statement += _CLAIM
+        if write.claims:
+            statement += _CLAIM if len(write.claims) > 1 else _CLAIM_ONE
+            values["claim"] = write.claims[0]
         if write.snapshot:
             statement += _SNAPSHOT
             values |= write.snapshot._asdict()

@@ -50,17 +50,23 @@ _READ = """
 if not epoch then return {} end
 return {epoch, records(tonumber(ARGV[1]), tonumber(ARGV[2]))}
 """
-# Redis refuses a script for lack of memory or disk only at its first write, so this is all or nothing.
+# Redis refuses a script for lack of memory or disk only at its first write, so this is all or nothing. That write
+# must not be the UNLINK, which a full Redis allows. `claims` is digests end to end; only a new log has more than one.
 _COMMIT = """
-local key, expected_epoch, expected_length, now, claim, new_position, snapshot = unpack(ARGV, 1, 7)
+local key, expected_epoch, expected_length, now, claims, new_position, snapshot, replaces = unpack(ARGV, 1, 8)
+if epoch and '=' .. epoch == replaces then
+    redis.call('ZADD', index, 0, key)
+    redis.call('UNLINK', log)
+    epoch, length = false, 0
+end
 if length ~= tonumber(expected_length) or (epoch and epoch ~= expected_epoch) then return 1 end
-if claim ~= '' then
-    if redis.call('HSETNX', log, '!' .. claim, '') == 0 then return 2 end
+for i = 1, #claims, 16 do
+    if redis.call('HSETNX', log, '!' .. claims:sub(i, i + 15), '') == 0 then return 2 end
 end
 if not epoch then redis.call('ZADD', index, 0, key) end
-for i = 8, #ARGV do redis.call('HSET', log, length + i - 8, ARGV[i]) end
+for i = 9, #ARGV do redis.call('HSET', log, length + i - 9, ARGV[i]) end
 if new_position ~= '' then redis.call('HSET', log, 'position', new_position, 'snapshot', snapshot) end
-redis.call('HSET', log, 'epoch', expected_epoch, 'length', length + #ARGV - 7, 'updated', now)
+redis.call('HSET', log, 'epoch', expected_epoch, 'length', length + #ARGV - 8, 'updated', now)
 return 0
 """
 _DELETE = """
@@ -179,8 +185,9 @@ class RedisStore(RemoteStore[Any]):
         return None, []
 
     def _commit(self, client: Any, write: Write) -> Outcome:
-        head = write.key, *write.expected, float(write.now), write.claim or b"", *(write.snapshot or (b"", b""))
-        outcome: int = _run(client, _COMMIT, write.key, *head, *write.records)
+        head = write.key, *write.expected, float(write.now), b"".join(write.claims), *(write.snapshot or (b"", b""))
+        replaces = "" if write.replaces is None else f"={write.replaces}"
+        outcome: int = _run(client, _COMMIT, write.key, *head, replaces, *write.records)
         return _OUTCOMES[outcome]
 
     def _delete(self, client: Any, key: bytes, epoch: str, length: int | None) -> bool:

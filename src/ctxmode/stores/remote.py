@@ -28,15 +28,16 @@ class Fault(NamedTuple):
 
 
 class Write(NamedTuple):
-    """The arguments of a commit, with its key and claim encoded."""
+    """The arguments of a commit, with its key and claims encoded."""
 
     key: bytes
     expected: Version
     records: list[bytes]
     now: float
     snapshot: Snapshot | None
-    claim: bytes | None
+    claims: list[bytes]
     durable: bool
+    replaces: str | None
 
 
 class RemoteStore(ABC, Generic[C]):
@@ -124,10 +125,12 @@ class RemoteStore(ABC, Generic[C]):
         snapshot: Snapshot | None = None,
         claim: str | None = None,
         durable: bool = True,
+        claims: Sequence[str] = (),
+        replaces: str | None = None,
     ) -> None:
         check_commit(expected, records, claim)
-        claimed = None if claim is None else digest(claim)
-        write = Write(encode_key(key), expected, builtins.list(records), now, snapshot, claimed, durable)
+        claimed = [digest(each) for each in (claims if claim is None else [claim])]
+        write = Write(encode_key(key), expected, builtins.list(records), now, snapshot, claimed, durable, replaces)
         deadline = self._deadline()
         # Sending it again is safe, since only one attempt can find the expected version.
         outcome, in_doubt = self._call(lambda client: self._commit(client, write), deadline)

@@ -44,6 +44,15 @@ def _records(db: Connection, log: int, start: int, stop: int) -> list[bytes]:
     return [data[left - first : right - first] for left, right in pairwise([first, *edges])]
 
 
+def _erase(db: Connection, log: int) -> None:
+    blocks.erase(db, log)
+    blocks.erase(db, -log)
+    db.execute("DELETE FROM records WHERE id >= ? AND id < ?", (log << 32, (log + 1) << 32))
+    db.execute("DELETE FROM snapshots WHERE log = ?", (log,))
+    db.execute("DELETE FROM claims WHERE log = ?", (log,))
+    db.execute("DELETE FROM logs WHERE id = ?", (log,))
+
+
 def _empty_wal(db: Connection) -> None:
     if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
         raise Busy
@@ -89,14 +98,20 @@ class SQLiteStore:
         snapshot: Snapshot | None = None,
         claim: str | None = None,
         durable: bool = True,
+        claims: Sequence[str] = (),
+        replaces: str | None = None,
     ) -> None:
         check_commit(expected, records, claim)
         name = encode_key(key)
 
         def work(db: Connection) -> None:
             log, version, size = _find(db, name)
+            if version and version.epoch == replaces:
+                _erase(db, log)
+                version, size = None, 0
             if version is None and expected.length == 0:
                 log = db.execute("INSERT INTO logs VALUES (NULL, ?, ?)", (name, expected.epoch)).lastrowid or 0
+                db.executemany("INSERT INTO claims VALUES (?, ?)", ((log, digest(each)) for each in claims))
             elif version != expected:
                 raise Conflict
             if claim is not None:
@@ -116,29 +131,27 @@ class SQLiteStore:
                 db.execute("REPLACE INTO snapshots VALUES (?, ?, ?)", (log, snapshot.position, len(snapshot.body)))
 
         self._file.run(work, "BEGIN IMMEDIATE", durable=durable)
+        if replaces is not None:
+            self._scrub("The session is stored, but the text that it replaced stays until you replace it again.")
 
     def delete(self, key: str, expected: Version | None = None) -> bool:
         def work(db: Connection) -> bool:
             log, version, _ = _find(db, encode_key(key))
             if version is None or expected not in (None, version):
                 return False
-            blocks.erase(db, log)
-            blocks.erase(db, -log)
-            db.execute("DELETE FROM records WHERE id >= ? AND id < ?", (log << 32, (log + 1) << 32))
-            db.execute("DELETE FROM snapshots WHERE log = ?", (log,))
-            db.execute("DELETE FROM claims WHERE log = ?", (log,))
-            db.execute("DELETE FROM logs WHERE id = ?", (log,))
+            _erase(db, log)
             return True
 
         deleted = self._file.run(work, "BEGIN IMMEDIATE", durable=True)
         if deleted or expected is None:  # also when it is absent, so that repeating a failed delete finishes it
-            try:
-                self._file.run(_empty_wal)
-            except StoreError as error:
-                raise StoreError(
-                    f"The session is gone, but its text stays until you delete it again. {error}"
-                ) from None
+            self._scrub("The session is gone, but its text stays until you delete it again.")
         return deleted
+
+    def _scrub(self, otherwise: str) -> None:
+        try:
+            self._file.run(_empty_wal)
+        except StoreError as error:
+            raise StoreError(f"{otherwise} {error}") from None
 
     def list(self, prefix: str, after: str | None, limit: int) -> list[Listing]:
         rows = self._file.run(lambda db: db.execute(_LIST, (*key_range(prefix, after), max(limit, 0))).fetchall())

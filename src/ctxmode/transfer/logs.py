@@ -1,7 +1,7 @@
 """A session's whole log, taken out of one store and put into another."""
 
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -17,7 +17,8 @@ from ctxmode.core.state import State
 from ctxmode.core.step import Ask, Step
 from ctxmode.errors import CtxmodeError, StoreError
 from ctxmode.persistence import codec
-from ctxmode.stores import Conflict, Snapshot, Version
+from ctxmode.stores import Conflict, Snapshot, Store, Version
+from ctxmode.stores.base import imports_whole
 from ctxmode.transcripts import Conversation
 
 
@@ -62,39 +63,53 @@ def read_log(session: Session) -> SessionLog:
 
 
 def write_log(manager: ContextManager, log: SessionLog, *, overwrite: bool = False) -> None:
-    """Store a log as a new session, or none of it if that fails.
+    """Store a log as a new session. On an `ImportingStore` that is all or nothing, the overwriting included.
 
     It gets a new epoch, so that no worker mistakes it for a copy that it has cached.
     """
-    session, store = manager.session(log.id), manager.journal.store
-    version, snapshot = Version(secrets.token_hex(8), 0), Snapshot(len(log.events), codec.encode_snapshot(log.state()))
-    if overwrite:
-        session.delete()
+    key, store = manager.session(log.id).key, manager.journal.store
+    new, snapshot = Version(secrets.token_hex(8), 0), Snapshot(len(log.events), codec.encode_snapshot(log.state()))
+    records, now, claims = list(map(codec.encode, log.events)), log.events[-1].at, _claims(log.events)
     try:
-        for stop, claim in _commits(log.events):
-            records, last = list(map(codec.encode, log.events[version.length : stop])), stop == len(log.events)
-            now, saved = log.events[stop - 1].at, snapshot if last else None
-            store.commit(session.key, version, records, now=now, snapshot=saved, claim=claim, durable=last)
-            version = version._replace(length=stop)
+        if imports_whole(store):
+            found = store.list(key, None, 1) if overwrite else []
+            old = next((each.version.epoch for each in found if each.key == key), None)
+            store.commit(key, new, records, now=now, snapshot=snapshot, claims=list(claims), replaces=old)
+        else:
+            if overwrite:
+                manager.journal.delete(key)
+            _commit_by_turn(store, key, new, records, now, snapshot, claims)
     except Conflict:
         raise StoreError(
             f"Another program wrote to session {log.id!r} during the import. Stop it, and repeat."
         ) from None
+
+
+def _claims(events: list[AnyEvent]) -> dict[str, int]:
+    """Each turn id, and the log's length just after its first use."""
+    claims: dict[str, int] = {}
+    for event in events:
+        if type(event) is Prepared and event.id:
+            claims.setdefault(event.id, event.seq + 1)
+    return claims
+
+
+def _commit_by_turn(
+    store: Store, key: str, at: Version, records: list[bytes], now: float, snapshot: Snapshot, claims: dict[str, int]
+) -> None:
+    """For a store that learns of one id a commit. After a failure, what was written is deleted if that can be done."""
+    ends = {stop: id for id, stop in claims.items()}
+    try:
+        for stop in sorted({*ends, len(records)}):
+            part, last = records[at.length : stop], stop == len(records)
+            store.commit(
+                key, at, part, now=now, snapshot=snapshot if last else None, claim=ends.get(stop), durable=last
+            )
+            at = at._replace(length=stop)
     except BaseException:
         with suppress(StoreError):
-            manager.journal.delete(session.key, version)
+            store.delete(key, at)
         raise
-
-
-def _commits(events: list[AnyEvent]) -> Iterator[tuple[int, str | None]]:
-    """Where each commit ends, and the turn id that it claims: a store learns of one id a commit."""
-    stop, claimed = 0, set()
-    for event in events:
-        if type(event) is Prepared and event.id and event.id not in claimed:
-            claimed.add(event.id)
-            yield (stop := event.seq + 1), event.id
-    if stop < len(events):
-        yield len(events), None
 
 
 def first_step(setup: Setup, manager: ContextManager) -> Step:
