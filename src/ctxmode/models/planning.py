@@ -16,8 +16,8 @@ from ctxmode.models.answers import without_thinking
 from ctxmode.models.checks import Statement
 from ctxmode.models.summarizer import LEAST_SUMMARY, Summarizer
 from ctxmode.models.transcript import LONGEST, readable
-from ctxmode.text.words import Language, language
-from ctxmode.understand.lexicon import FUNCTION_WORDS, words
+from ctxmode.text.words import Language, language, words
+from ctxmode.understand.lexicon import FUNCTION_WORDS
 
 logger = logging.getLogger("ctxmode")
 

@@ -1,38 +1,77 @@
 """Words, clauses and identifiers, for matching only: what is sent or stored is never normalised."""
 
 import re
-import unicodedata
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any, Literal
+from unicodedata import normalize
 
 Language = Literal["en", "zh"]
 
 _HAN = r"\u3400-\u9fff\U00020000-\U0003ffff"
 _HAS_HAN = re.compile(f"[{_HAN}]")
-_WORD = re.compile(rf"[{_HAN}]{{1,200}}|[^\W_{_HAN}]{{1,64}}")
+_SCRIPTS = re.compile(rf"([{_HAN}]{{1,200}})|([^{_HAN}]+)")
 _CLAUSE = re.compile(
     r"(?:[^,.;!?，。；！？\n]|(?<=[0-9A-Za-z])\.(?=[0-9A-Za-z])|(?<=\d),(?=\d)){1,400}[,.;!?，。；！？]{0,8}"
 )
 _CODE = re.compile(r"[0-9A-Za-z０-９Ａ-Ｚａ-ｚ](?:[0-9A-Za-z０-９Ａ-Ｚａ-ｚ_]|[-./@](?=[0-9A-Za-z０-９])){3,127}")
 _CODE_MARK = re.compile(r"[\d@]")
-_CACHED_LENGTH = 2000
+_SHORT, _CACHED_LENGTH = 64, 2000  # characters: of a word or a clause, and of a message
+
+
+class _Table(dict[int, str]):
+    """A translation table that learns each character when it first comes."""
+
+    def __init__(self, translate: Callable[[str], str]) -> None:
+        self._translate = translate
+
+    def __missing__(self, code: int) -> str:
+        return self.setdefault(code, self._translate(chr(code)))
+
+
+def _plain_character(character: str) -> str:
+    form = normalize("NFKC", character).lower().replace("’", "'")
+    return _converter().convert(form) if _HAS_HAN.match(form) else form
+
+
+def _word_character(character: str) -> str:
+    return "".join(each if each.isalnum() else " " for each in _plain_character(character))
+
+
+_PLAIN, _IN_WORDS = _Table(_plain_character), _Table(_word_character)
+_ASCII_IN_WORDS = "".join(map(_word_character, map(chr, range(128)))).encode().ljust(256)
 
 
 @cache
-def _chinese() -> tuple[Any, Any]:
-    """The converter and the segmenter, whose dictionaries load on the first Chinese text."""
+def _converter() -> Any:
     import opencc
+
+    return opencc.OpenCC("t2s")
+
+
+@cache
+def segmenter() -> Any:
+    """rjieba, whose dictionary loads on the first Chinese text."""
     import rjieba
 
-    return opencc.OpenCC("t2s").convert, rjieba.cut
+    return rjieba
+
+
+def is_han(word: str) -> bool:
+    """Whether the word starts with a Chinese character."""
+    return "\u3400" <= word < "\ua000" or word >= "\U00020000"
+
+
+def has_han(text: str) -> bool:
+    return not text.isascii() and bool(_HAS_HAN.search(text))
 
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
-    """The English stem of a lower-case word."""
+    """The English stem of a lower-case word. A Chinese word is its own."""
     import Stemmer
 
-    return str(Stemmer.Stemmer("english", 0).stemWord(word))  # a stemmer cannot be shared between threads
+    return word if is_han(word) else Stemmer.Stemmer("english", 0).stemWord(word)  # threads cannot share a stemmer
 
 
 def plain(text: str) -> str:
@@ -43,26 +82,45 @@ def plain(text: str) -> str:
 
 
 def _plain(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
-    return _chinese()[0](text.replace("\0", " ")) if _HAS_HAN.search(text) else text
+    return normalize("NFC", text).translate(_PLAIN)
 
 
 _remembered_plain = lru_cache(maxsize=2048)(_plain)  # pins are compared on every turn
 
 
+def words(text: str) -> list[str]:
+    """The words in order, in plain form."""
+    if text.isascii():
+        return text.encode().translate(_ASCII_IN_WORDS).decode().split()
+    found = []
+    for run in normalize("NFC", text).translate(_IN_WORDS).split():
+        if run.isascii():
+            found.append(run)
+        else:
+            found += _remembered_cut(run) if len(run) <= _SHORT else _cut(run)
+    return found
+
+
+def _cut(run: str) -> list[str]:
+    found = []
+    for chinese, other in _SCRIPTS.findall(run):
+        found += segmenter().cut(chinese) if chinese else (other,)
+    return found
+
+
+_remembered_cut = lru_cache(maxsize=4096)(_cut)  # routing, pins, recall and the summary all read the same clauses
+
+
 def terms(text: str) -> tuple[str, ...]:
-    """The text's words in order, as English stems and Chinese words in plain form."""
+    """The words in order, with English ones as stems."""
     return _remembered_terms(text) if len(text) <= _CACHED_LENGTH else _terms(text)
 
 
 def _terms(text: str) -> tuple[str, ...]:
-    runs = _WORD.findall(plain(text))
-    if text.isascii():
-        return tuple(map(stem, runs))
-    return tuple(word for run in runs for word in (_chinese()[1](run) if _HAS_HAN.match(run) else (stem(run),)))
+    return tuple([stem(word) if len(word) <= _SHORT else word for word in words(text)])
 
 
-_remembered_terms = lru_cache(maxsize=512)(_terms)  # several steps of one turn read the same text
+_remembered_terms = lru_cache(maxsize=512)(_terms)
 
 
 def clauses(text: str) -> list[str]:

@@ -1,10 +1,9 @@
-"""The words that say little, and a splitter quick enough to read a whole history."""
+"""The words that say little, and the parts of a text that say something."""
 
 import re
-from functools import cache, lru_cache
-from typing import Any
+from functools import lru_cache
 
-from ctxmode.text.words import plain, stem
+from ctxmode.text.words import has_han, plain, segmenter, stem, words
 
 
 def _listed(text: str) -> frozenset[str]:
@@ -67,9 +66,6 @@ _IRREGULAR = """
     taught:teach threw:throw took:take went:go won:win wore:wear written:write wrote:write
     """
 _BASE_FORMS = dict(pair.split(":") for pair in _IRREGULAR.split())
-_ASCII = bytes(ord(char.lower()) if char.isalnum() and char.isascii() else 32 for char in map(chr, range(256)))
-_PIECES = re.compile(r"[\u3400-\u9fff][\u3400-\u9fff ]{0,400}|[^\u3400-\u9fff]+")
-_HAN = re.compile(r"[\u3400-\u9fff]")
 _LONGEST_STEMMED = 30
 _SENTENCE = re.compile(
     r"(?:[^.!?。！？\n]|\.(?=[0-9A-Za-z])|(?<=\b[A-Z])\.|(?<=\b(?:Dr|Mr|Ms|St))\."
@@ -87,39 +83,6 @@ CORRECTION = re.compile(
     r"|改|换成|换到|错了|不对|更正|应该是|其实是|算了|不再|不[用要需].{0,12}了"
 )
 """In lower-case text: the speaker takes something back."""
-
-
-class _Folding(dict[int, str]):
-    """A translation table to plain form, with a space for whatever is no part of a word."""
-
-    def __missing__(self, code: int) -> str:
-        folded = plain(chr(code)) if chr(code).isalnum() else " "
-        return self.setdefault(code, folded)
-
-
-_FOLDING = _Folding()
-
-
-@cache
-def _segmenter() -> Any:
-    import rjieba
-
-    return rjieba
-
-
-def is_han(word: str) -> bool:
-    """Whether the word starts with a Chinese character."""
-    return "\u3400" <= word < "\ua000"
-
-
-def words(text: str) -> list[str]:
-    """The words in order, in plain form and not stemmed: several times quicker than ``terms`` on a long history."""
-    if text.isascii():
-        return text.encode().translate(_ASCII).decode().split()
-    found: list[str] = []
-    for piece in _PIECES.findall(text.translate(_FOLDING)):
-        found += (" ".join(_segmenter().cut(piece)) if is_han(piece) else piece).split()
-    return found
 
 
 def root(word: str) -> str:
@@ -146,6 +109,6 @@ def _news(word: str) -> str:
 
 def chatter(text: str) -> set[str]:
     """The Chinese words that name no thing, place, time or amount: verbs, adjectives, adverbs and the like."""
-    if text.isascii() or not _HAN.search(text):
+    if not has_han(text):
         return set()
-    return {word for word, tag in _segmenter().tag(text.translate(_FOLDING)) if tag[0] in "vadcprulyezofi"}
+    return {word for word, tag in segmenter().tag(plain(text)) if tag[0] in "vadcprulyezofi"}

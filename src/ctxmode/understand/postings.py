@@ -7,7 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from ctxmode.understand.lexicon import FUNCTION_WORDS, is_han, root
+from ctxmode.text.words import is_han
+from ctxmode.understand.lexicon import FUNCTION_WORDS, root
 
 ANY_CODE = "#"
 """A query word that matches the latest order numbers and the like."""

@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from ctxmode.text.words import clauses, plain
+from ctxmode.text.words import clauses, plain, words
 from ctxmode.understand.cues import DIGIT_OR_AT
 from ctxmode.understand.dates import Period, period
-from ctxmode.understand.lexicon import CODE, FUNCTION_WORDS, PLAIN_STEMS, TALK_WORDS, root, sentences, words
+from ctxmode.understand.lexicon import CODE, FUNCTION_WORDS, PLAIN_STEMS, TALK_WORDS, root, sentences
 
 POSSIBLE, LIKELY, CERTAIN = 0.3, 0.6, 1.0
 

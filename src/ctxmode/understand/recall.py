@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from operator import attrgetter
 
-from ctxmode.text.words import plain
-from ctxmode.understand.lexicon import CODE, CORRECTION, is_han, root, sentences, words
+from ctxmode.text.words import is_han, plain, words
+from ctxmode.understand.lexicon import CODE, CORRECTION, root, sentences
 from ctxmode.understand.meaning import Meanings
 from ctxmode.understand.passage import Passage
 from ctxmode.understand.postings import ANY_CODE, Postings

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import msgspec
 
 from ctxmode.text.tokens import Count
-from ctxmode.text.words import clauses, language
+from ctxmode.text.words import clauses, language, words
 from ctxmode.understand.cues import ACTION, QUALIFIES
 from ctxmode.understand.gist import ARROW, ASIDE, REFERENCE, RULE, STATED, Remark, is_request, remarks
-from ctxmode.understand.lexicon import CODE, CORRECTION, chatter, news, words
+from ctxmode.understand.lexicon import CODE, CORRECTION, chatter, news
 from ctxmode.understand.passage import Passage
 
 _SHARE = 0.7  # of the room

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ctxmode.text.words import plain, terms
+from ctxmode.text.words import plain, segmenter, terms
 from ctxmode.understand.pins.quantities import MONEY, Quantity, quantities
 from ctxmode.understand.pins.records import Held
 from ctxmode.understand.pins.subjects import BUDGET, DESTINATION, QUALIFIERS, Subject, subject
@@ -122,9 +122,7 @@ def _moved(statement: str, rule: str, newest: bool) -> str:
 def _is_place(name: str) -> bool:
     if name.isascii():
         return True  # it has a capital letter
-    import rjieba
-
-    return bool(rjieba.tag(plain(name))[0][1] == "ns")
+    return bool(segmenter().tag(plain(name))[0][1] == "ns")
 
 
 def withdrawn(statement: str, rules: Sequence[str], asked: str) -> list[str]:
