@@ -14,7 +14,6 @@ from ctxmode.api.explain import Explanation
 from ctxmode.api.threads import threaded
 from ctxmode.core import actions, view
 from ctxmode.core.events import Prepared, Usage
-from ctxmode.core.lazy import lazy
 from ctxmode.core.lookup import look_up
 from ctxmode.core.messages import Message, checked
 from ctxmode.core.replay import Replayer
@@ -23,6 +22,7 @@ from ctxmode.core.setup import Setup
 from ctxmode.core.state import State, split
 from ctxmode.core.step import Ask, Earlier, Step
 from ctxmode.errors import CtxmodeError
+from ctxmode.lazy import lazy
 
 if TYPE_CHECKING:
     from ctxmode.api.session import Session

@@ -13,12 +13,15 @@ from ctxmode.core.setup import Setup
 from ctxmode.understand.passage import Passage
 from ctxmode.understand.recall import Index
 
+KINDS = (Said, Moved, Cleared, Rewound)
 CLEARED = ""  # the thread of a message whose scene was cleared
 
 
 def passage(said: Said) -> Passage:
     """A message as plain text."""
     body = said.body
+    if len(body) == 2 and type(text := body.get("content")) is str:
+        return Passage(said.seq, body["role"], text, said.tokens - FRAMING, None, said.at)
     name = body.get("name")
     speaker = name if isinstance(name, str) else None
     return Passage(said.seq, body["role"], text_of(body), said.tokens - FRAMING, speaker, time_of(body) or said.at)
@@ -37,13 +40,15 @@ class Archive:
         self._indexes: dict[str, tuple[Index, int, Setup]] = {}  # each with the last seq in it, and its maker
         self._unindexed: defaultdict[str, list[int]] = defaultdict(list)
 
-    def feed(self, events: Iterable[AnyEvent]) -> None:
-        """Take in the records that come next, and pass over any others."""
+    def feed(self, events: Iterable[AnyEvent], start: int, stop: int) -> None:
+        """Take in records ``start`` to ``stop - 1``, if they come next. Only those of ``KINDS`` need be given."""
         with self.lock:
+            if not start <= self.length < stop:
+                return
+            known, self.length = self.length, stop
             for event in events:
-                if event.seq != self.length:
+                if event.seq < known:
                     continue
-                self.length += 1
                 if type(event) is Said:
                     self._add(event)
                 elif type(event) is Moved:
@@ -71,8 +76,8 @@ class Archive:
             if (seqs and seqs[0] <= last) or not setup.searches_like(maker):  # an older turn was filed here
                 index, seqs = None, list(self.messages)
             index = index or Index(setup.vectors, setup.entities.canonical if setup.settings.entities else str)
-            new = (said for said in map(self.messages.get, seqs) if said and said.thread == thread)
-            index.add(passage(said) for said in new if said.role not in INSTRUCTING)
+            new = [passage(said) for said in map(self.messages.get, seqs) if said and said.thread == thread]
+            index.add([each for each in new if each.role not in INSTRUCTING])
             self._indexes[thread] = index, seqs[-1] if seqs else last, setup
             return [hit for hit in query(index) if (said := self.messages.get(hit.seq)) and said.thread == thread]
 

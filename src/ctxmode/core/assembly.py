@@ -6,13 +6,13 @@ from ctxmode.core import blocks, knowledge, slots
 from ctxmode.core.events import Block, Pinned, Said
 from ctxmode.core.intake import Filing
 from ctxmode.core.labels import Labels
-from ctxmode.core.lazy import lazy
 from ctxmode.core.messages import escape, text_of
 from ctxmode.core.modes import Mode
 from ctxmode.core.settings import read_knowledge
 from ctxmode.core.state import Thread
 from ctxmode.core.step import Ask, Step
 from ctxmode.core.trim import SMALLEST
+from ctxmode.lazy import lazy
 
 _KNOWLEDGE_AT_MOST = 0.7  # of the room, however little the others want
 

@@ -58,7 +58,7 @@ class Frame(Value, frozen=True):
     prompt: int = 0  # a checksum of the prompt that came with the call, if one did
 
 
-class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="is", tag=str.lower):
+class Event(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True, tag_field="is", tag=str.lower):
     """One record. ``seq`` is its position in the log, and ``at`` is in epoch seconds."""
 
     seq: int = 0

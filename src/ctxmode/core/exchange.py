@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from ctxmode.core.events import Block, Said
 from ctxmode.core.labels import labels_for
-from ctxmode.core.lazy import lazy
 from ctxmode.core.messages import INSTRUCTING, Message, calls_of, is_blank, sendable, text_of
+from ctxmode.lazy import lazy
 
 CALL_ID = 32  # characters, and at most as many tokens, that one gap allows for
 Round = tuple[Said, list[Said | None]]

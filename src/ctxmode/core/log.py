@@ -9,6 +9,8 @@ from ctxmode.core.events import AnyEvent, Prepared, Rewound, Said
 from ctxmode.core.state import State
 
 _PAGE = 64  # records; each further page is twice as long
+_BATCH = 20_000  # records held at once while the archive fills
+Read = Callable[[int, int], Sequence[AnyEvent]]
 
 
 def branch(events: Sequence[AnyEvent]) -> list[AnyEvent]:
@@ -21,16 +23,20 @@ def branch(events: Sequence[AnyEvent]) -> list[AnyEvent]:
 
 
 class Log:
-    """A session's records, behind ``read(start, stop)``. ``checkpoint`` gives a recent state to replay from."""
+    """A session's records, behind ``read(start, stop)``.
 
-    def __init__(self, read: Callable[[int, int], Sequence[AnyEvent]], checkpoint: Callable[[], State] = State) -> None:
-        self.read, self._checkpoint = read, checkpoint
+    ``checkpoint`` gives a recent state to replay from, and ``skim`` may leave out the records that no archive needs.
+    """
+
+    def __init__(self, read: Read, checkpoint: Callable[[], State] = State, skim: Read | None = None) -> None:
+        self.read, self._checkpoint, self.skim = read, checkpoint, skim or read
         self.cache = Archive()
 
     def archive(self, length: int) -> Archive:
         """The messages of at least the first ``length`` records."""
-        if self.cache.length < length:
-            self.cache.feed(self.read(self.cache.length, length))
+        while (start := self.cache.length) < length:
+            stop = min(start + _BATCH, length)
+            self.cache.feed(self.skim(start, stop), start, stop)
         return self.cache
 
     def state_at(self, length: int) -> State:

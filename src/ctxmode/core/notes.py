@@ -102,7 +102,7 @@ def _offered(request: Assembly, name: str, room: int) -> list[Offer]:
     ]
     for each in said:
         if each.text and each.role in labels:
-            quote = blocks.quotes([each._replace(text=each.text[:_QUOTED_CHARACTERS])], labels)[0]
+            quote = blocks.quotes([replace(each, text=each.text[:_QUOTED_CHARACTERS])], labels)[0]
             offers.append((each.seq, (each.seq,), quote))
     offers += ((x.seq, (x.seq,), labels[f"summary.{x.section}"] + blocks.one_line(x.text)) for x in other.summary)
     chosen = []

@@ -7,11 +7,11 @@ from typing import Protocol
 
 from ctxmode.core.exchange import CALL_ID
 from ctxmode.core.labels import CHINESE, ENGLISH
-from ctxmode.core.lazy import lazy
 from ctxmode.core.messages import FRAMING, Message, tokens_of
 from ctxmode.core.modes import ALIASES, AUTO
 from ctxmode.core.settings import Knowledge, Scene, Settings, unknown
 from ctxmode.core.state import split
+from ctxmode.lazy import lazy
 from ctxmode.text.tokens import Count, o200k
 from ctxmode.understand.entities import Entities
 from ctxmode.understand.routing import MAIN, Card, Past, Router

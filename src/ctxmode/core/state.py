@@ -156,13 +156,10 @@ class State(Value, frozen=True):
 
     def pins_in(self, thread: str) -> list[Pinned]:
         """The pins that apply to a thread: the session's, its scene's and its own."""
-        scopes = dict.fromkeys((SESSION, split(thread)[0], thread))
-        return [
-            pin
-            for scope in scopes
-            for pin in self.pins.get(scope, {}).values()
-            if scope in (SESSION, thread) or pin.source is None  # what a user says in a scene is not about an instance
-        ]
+        pins, (scene, instance) = list(self.pins.get(SESSION, {}).values()), split(thread)
+        if instance:  # what a user says in a scene is not about an instance
+            pins += (pin for pin in self.pins.get(scene, {}).values() if pin.source is None)
+        return [*pins, *self.pins.get(thread, {}).values()] if thread != SESSION else pins
 
     def holder(self, exchange: int) -> str | None:
         """The thread in whose request an exchange is."""

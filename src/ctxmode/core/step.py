@@ -77,6 +77,7 @@ class Step:
             if not any(isinstance(event, Folded) for event in self.events):
                 return self.log.archive(self._committed)
             self._private = Archive()  # the shared one must hold nothing that may never be committed
-            self._private.feed(self.log.read(0, self._committed))
-        self._private.feed(self.events[self._private.length - self._committed :])
+            self._private.feed(self.log.skim(0, self._committed), 0, self._committed)
+        known = self._private.length
+        self._private.feed(self.events[known - self._committed :], known, self.seq)
         return self._private

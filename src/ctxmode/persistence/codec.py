@@ -5,6 +5,8 @@ Snapshots, and long records other than messages, are compressed with zlib.
 """
 
 import zlib
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import reduce
 from operator import or_
 from typing import get_args
@@ -27,6 +29,7 @@ def _row_type(event: type[AnyEvent]) -> type[Struct]:
 
 _EVENTS = {_row_type(event): event for event in get_args(AnyEvent)}
 _DEFAULTS = {event: [field.default for field in fields(event)[:-2]] for event in get_args(AnyEvent)}
+_OPENINGS = {event: f'["{event.__struct_config__.tag}",'.encode() for event in get_args(AnyEvent)}
 _LONG = 256  # bytes
 _LAYOUT = zlib.crc32(repr((FORMAT, State.__struct_fields__, Thread.__struct_fields__)).encode())
 _encode = msgspec.json.Encoder().encode
@@ -59,6 +62,19 @@ def decode(record: bytes, seq: int) -> AnyEvent:
     if event.seq != seq:
         raise StoreError(f"This session's log has record {event.seq} where {seq} belongs. Restore it from a backup.")
     return event
+
+
+def decode_all(records: Iterable[bytes], start: int, only: tuple[type, ...] = ()) -> list[AnyEvent]:
+    """The records that should stand from ``start`` on. With ``only``, those of other kinds are left out."""
+    others = tuple(opening for event, opening in _OPENINGS.items() if only and event not in only)
+    return [decode(record, seq) for seq, record in enumerate(records, start) if not _opens(record, others)]
+
+
+def _opens(record: bytes, openings: tuple[bytes, ...]) -> bool:
+    if openings and not record.startswith(b"["):
+        with suppress(zlib.error):  # decode() reports the damage
+            record = zlib.decompressobj().decompress(record, 16)
+    return record.startswith(openings)
 
 
 def encode_snapshot(state: State) -> bytes:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, TypeVar
 
+from ctxmode.core import archive
 from ctxmode.core.events import AnyEvent, Said
 from ctxmode.core.log import Log
 from ctxmode.core.setup import Setup
@@ -134,7 +135,7 @@ class Journal:
             snapshot = Snapshot(state.length, codec.encode_snapshot(state))
             snapshot_bytes, tail = len(snapshot.body), 0 if state is step.state else size
         self.store.commit(key, head.version, records, now=step.now, snapshot=snapshot, claim=claim, durable=durable)
-        head.log.cache.feed(step.events)
+        head.log.cache.feed(step.events, head.version.length, step.state.length)
         version = Version(head.version.epoch, step.state.length)
         return Head(version, step.state, head.log, snapshot_bytes, tail, head.seen_bytes + size, head.contended)
 
@@ -151,7 +152,9 @@ class Journal:
         return self._blank(key, secrets.token_hex(8))
 
     def _blank(self, key: str, epoch: str) -> Head:
-        return Head(Version(epoch, 0), State(), Log(partial(self._events, key, epoch), partial(self._checkpoint, key)))
+        read = partial(self._events, key, epoch)
+        log = Log(read, partial(self._checkpoint, key), partial(read, only=archive.KINDS))
+        return Head(Version(epoch, 0), State(), log)
 
     def _caught_up(self, key: str, head: Head | None, stored: Stored) -> Head:
         (epoch, length), size = stored.version, sum(map(len, stored.records))
@@ -167,17 +170,17 @@ class Journal:
             state = Log(head.log.read).state_at(length)
             head = head._replace(snapshot_bytes=0, tail_bytes=16 * _TAIL)
         else:
-            events = [codec.decode(record, seq) for seq, record in enumerate(stored.records, start)]
+            events = codec.decode_all(stored.records, start)
             state = head.log.advance(state, events)
-            head.log.cache.feed(events)
+            head.log.cache.feed(events, start, length)
         tail, seen = head.tail_bytes + size, head.seen_bytes + size
         return head._replace(version=stored.version, state=state, tail_bytes=tail, seen_bytes=seen)
 
-    def _events(self, key: str, epoch: str, start: int, stop: int) -> list[AnyEvent]:
+    def _events(self, key: str, epoch: str, start: int, stop: int, only: tuple[type, ...] = ()) -> list[AnyEvent]:
         records = self.store.read(key, epoch, start, stop) if start < stop else []
         if len(records) < stop - start:
             raise Conflict  # the store lost commits that this process had seen
-        return [codec.decode(record, seq) for seq, record in enumerate(records, start)]
+        return codec.decode_all(records, start, only)
 
     def _checkpoint(self, key: str) -> State:
         stored = self.store.load(key)

@@ -102,7 +102,7 @@ def words(text: str) -> list[str]:
 
 
 def _cut(run: str) -> list[str]:
-    found = []
+    found: list[str] = []
     for chinese, other in _SCRIPTS.findall(run):
         found += segmenter().cut(chinese) if chinese else (other,)
     return found

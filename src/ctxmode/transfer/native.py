@@ -59,7 +59,7 @@ def _log(node: Node, id: str, records: Sequence[Node]) -> SessionLog:
     log = SessionLog(id, [_event(record, seq) for seq, record in enumerate(records)])
     try:
         check_name("session id", id)
-        Archive().feed(log.events)
+        Archive().feed(log.events, 0, len(log.events))
         log.state()
     except CtxmodeError as error:
         raise node.error(error) from None

@@ -18,6 +18,7 @@ _WRITTEN = (
     re.compile(rf"\b(?P<day>\d\d?){_NTH} (?:of )?(?P<month>{_MONTH}|may)\b(?:,? ?(?P<year>\d{{4}})\b)?"),
     re.compile(rf"\b(?P<month>{_MONTH}|{_MAY})\b(?: (?P<day>\d\d?){_NTH}\b)?(?:,? ?(?P<year>\d{{4}})\b)?"),
 )
+_DATE_MARK = re.compile("|".join((r"\d", "月", *(name[:3] for name in _MONTHS))))  # far quicker to rule out
 _DAYS_AGO = {
     **dict.fromkeys(("the day before yesterday", "前天"), (2, 2)),
     **dict.fromkeys(("yesterday", "last night", "昨天", "昨晚"), (1, 1)),
@@ -50,7 +51,7 @@ class Period(NamedTuple):
 
 def period(text: str) -> tuple[Period | None, str]:
     """The first date in a text in plain form, and the text without it."""
-    for pattern in _WRITTEN:
+    for pattern in _WRITTEN if _DATE_MARK.search(text) else ():
         if match := pattern.search(text):
             year, month, day = (_number(match[part] or "0") for part in ("year", "month", "day"))
             if 1 <= month <= 12 and day <= 31:

@@ -1,6 +1,7 @@
 """How much the user's latest messages say."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ctxmode.understand import cues
 from ctxmode.understand.lexicon import news
@@ -23,13 +24,20 @@ def density(texts: Sequence[str], vectors: Vectors | None = None) -> float:
     known: set[str] = set()
     total = 0.0
     for at, text in enumerate(texts):
-        new, lower = set(news(text)) - known, text.lower()
+        said, firm, asks = _read(text)
+        new = said - known
         known |= new
         numbers = sum(not word.isalpha() for word in new)
-        firm = bool(new and (cues.RULE.search(lower) or cues.LIMIT.search(lower) or cues.LASTING.search(lower)))
-        score = min(_WORD * len(new), _WORDS) + _VALUE * (numbers + 1.5 * firm)
-        score += _REQUEST * bool(new and cues.PURPOSE.search(lower))
+        score = min(_WORD * len(new), _WORDS) + _VALUE * (numbers + 1.5 * firm) + _REQUEST * asks if new else 0.0
         if vectors and not numbers and any(vectors.of(text) @ vectors.of(old) > _SAME_MEANING for old in texts[:at]):
             score = 0.0
         total += min(score, 1.0)
     return total / len(texts) if texts else 0.5
+
+
+@lru_cache(maxsize=1024)  # near a threshold, each message is weighed on several turns
+def _read(text: str) -> tuple[frozenset[str], bool, bool]:
+    """The words that say something, whether the text sets a rule or limit, and whether it asks for something."""
+    lower = text.lower()
+    firm = cues.RULE.search(lower) or cues.LIMIT.search(lower) or cues.LASTING.search(lower)
+    return frozenset(news(text)), bool(firm), bool(cues.PURPOSE.search(lower))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from ctxmode.errors import CtxmodeError
 from ctxmode.text.words import plain
@@ -59,11 +60,7 @@ class Entities:
         noun = plain(pointer[1] or pointer[2])
         if _DESCRIBED.match(pointer.string, pointer.start(pointer.lastindex or 0)):
             return pointer[0]
-        things = {
-            plain(thing[0]).replace("的", ""): (thing[0], plain(thing[1] or thing[2]))
-            for earlier in known[-_KNOWN:]
-            for thing in _DESCRIBED.finditer(earlier[:_LONGEST])
-        }
+        things = dict(thing for earlier in known[-_KNOWN:] for thing in _things(earlier[:_LONGEST]))
         names = {self.canonical(name) for name, head in things.values() if head == noun}
         ending = f" {noun}" if pointer[1] else noun
         names = names or {name for name in self._names.values() if plain(name).endswith(ending)}
@@ -79,6 +76,15 @@ class Entities:
         cosines = {name: float(self._vectors.of(noun) @ self._vectors.of(head)) for name, head in heads.items()}
         best = max(cosines.values())
         return {name for name, cosine in cosines.items() if best >= _SIMILAR and cosine > best - _MARGIN}
+
+
+@lru_cache(maxsize=1024)  # pins are searched again and again
+def _things(text: str) -> list[tuple[str, tuple[str, str]]]:
+    """What the text describes: each thing's plain form, with its name as typed and its noun."""
+    return [
+        (plain(thing[0]).replace("的", ""), (thing[0], plain(thing[1] or thing[2])))
+        for thing in _DESCRIBED.finditer(text)
+    ]
 
 
 def _folded(text: str) -> str:

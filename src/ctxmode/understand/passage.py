@@ -1,9 +1,9 @@
 """One message as plain text: what summary and recall read."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 
-class Passage(NamedTuple):
+class Passage(Struct, frozen=True, order=True, gc=False):
     """``seq`` grows with time but has gaps; ``at`` is in epoch seconds, and 0 where it is unknown."""
 
     seq: int

@@ -17,6 +17,7 @@ _PREFIX = 4  # letters that a misspelt or derived word shares with the right one
 _FORMS = 32  # words read for one key
 _CROSSED = 4_000  # texts searched for two common words together
 _COMPLETED = 60  # best texts in which common words are looked up
+_NEVER: list[int] = []  # the texts of a word that is not filed
 
 
 def _keys(word: str) -> Iterator[tuple[str, float]]:
@@ -43,32 +44,41 @@ class Postings:
 
     def __init__(self, depth: int) -> None:
         self.size, self._depth = 0, depth
-        self._texts: dict[str, list[int]] = {}  # by word
+        self._texts: dict[str, list[int]] = dict.fromkeys(FUNCTION_WORDS, _NEVER)  # by word
         self._forms: defaultdict[str, list[list[int]]] = defaultdict(list)  # by key
 
     def add(self, words: Iterable[str]) -> None:
         """File the next text."""
-        number, texts, new = self.size, self._texts, []
-        for word in set(words) - FUNCTION_WORDS:
-            if word in texts:
-                texts[word].append(number)
-            else:
-                new.append(word)
-        for word in sorted(new):
-            texts[word] = filed = [number]
-            for key in dict(_keys(word)):
-                self._forms[key].append(filed)
-            if len(word) > 4 and not word.isalpha():
-                self._forms[ANY_CODE].append(filed)
+        number, known = self.size, self._texts.get
+        for word in words:
+            texts = known(word)
+            if texts is None:
+                self._learn(word, number)
+            elif texts and texts[-1] != number:
+                texts.append(number)
         self.size += 1
+
+    def _learn(self, word: str, number: int) -> None:
+        self._texts[word] = texts = [number]
+        if word.isalpha():
+            for key in dict(_keys(word)):
+                self._forms[key].append(texts)
+        elif len(word) > 4:
+            self._forms[ANY_CODE].append(texts)
+
+    def _filed(self, key: str) -> list[list[int]]:
+        """The texts of the newest words under a key. A word with a digit has no other forms."""
+        if key in self._forms:
+            return self._forms[key][-_FORMS:]
+        return [] if key.isalpha() or key not in self._texts else [self._texts[key]]
 
     def rarity(self, word: str) -> float:
         """What a match on the word is worth: its inverse document frequency."""
-        return self._rarity(sum(map(len, self._forms.get(root(word), ())[-_FORMS:])))
+        return self._rarity(sum(map(len, self._filed(root(word)))))
 
     def first_from(self, word: str, start: int) -> int:
         """The first text from ``start`` on that has the word, or ``size``."""
-        later = (texts for texts in self._forms.get(root(word), ())[-_FORMS:] if texts[-1] >= start)
+        later = (texts for texts in self._filed(root(word)) if texts[-1] >= start)
         return min((texts[bisect_left(texts, start)] for texts in later), default=self.size)
 
     def scores(self, query: Mapping[str, float], end: int) -> dict[int, float]:
@@ -90,7 +100,7 @@ class Postings:
         found: dict[int, float] = {}
         rows = []
         for key, worth in _keys(word):
-            if forms := self._forms.get(key, ())[-_FORMS:]:
+            if forms := self._filed(key):
                 count = sum(map(len, forms))
                 rows.append((weight * worth * self._rarity(count), worth, count, forms))
         for score, worth, count, forms in sorted(rows, key=lambda row: row[0]):

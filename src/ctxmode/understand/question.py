@@ -1,8 +1,10 @@
 """Whether a message asks about the past, and what for."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterator
+from functools import lru_cache
 
+from ctxmode.lazy import lazy
 from ctxmode.text.words import clauses, plain, words
 from ctxmode.understand.cues import DIGIT_OR_AT
 from ctxmode.understand.dates import Period, period
@@ -60,50 +62,94 @@ _OPENING = re.compile(
 _WEAK = {"number", "id", "code", "号", "号码"}  # the value itself often stands without them
 
 
-class Question(NamedTuple):
-    """A message as a query."""
+class Question:
+    """A message as a query. Most need no search, so each trait is worked out only when it is asked for.
 
-    words: dict[str, float]  # each with its weight
-    names: list[str]  # whatever could be a speaker that it asks about
-    period: Period | None
-    opening: bool  # it asks about the start of the conversation
-    wants_code: bool
-    wants_value: bool  # one value answers it
-    alone: bool  # the message is a question and little more
-    own: bool  # the user speaks of themselves
-    points: bool  # it may be about what was just said
-    past: bool  # it speaks of the past in so many words
+    With ``whole``, all of the text is the query, however it is worded.
+    """
+
+    def __init__(self, text: str, *, whole: bool = False) -> None:
+        self._whole, self._text = whole, plain(_ends(text))
+        self._asked = self._text if whole else " ".join(_asking(self._text)[1]) or self._text
+
+    @lazy
+    def _dated(self) -> tuple[Period | None, str]:
+        return period(self._asked)
+
+    @lazy
+    def _subject(self) -> dict[str, float]:
+        return subject(self._dated[1]) or ({} if self.period else subject(self._text))
+
+    @property
+    def period(self) -> Period | None:
+        return self._dated[0]
+
+    @lazy
+    def words(self) -> dict[str, float]:
+        """What to search for, each word with its weight."""
+        if _WEAK.isdisjoint(self._subject) or not self.wants_code:
+            return self._subject
+        return {word: weight for word, weight in self._subject.items() if word not in _WEAK} or self._subject
+
+    @property
+    def names(self) -> Iterator[str]:
+        """Whatever could be a speaker that it asks about."""
+        for clause in clauses(self._asked):
+            if len(said := words(clause)) > 2 or self._whole:  # in a shorter one, the name is a form of address
+                yield from (*said, *map(root, said), *map(str.__add__, said, said[1:]))
+
+    @lazy
+    def wants_code(self) -> bool:
+        return len(self._subject) <= 5 and bool(_WANTS_CODE.search(self._dated[1]))
+
+    @property
+    def wants_value(self) -> bool:
+        """Whether one value answers it."""
+        return self.wants_code or (len(self._subject) <= 3 and bool(_WANTS_VALUE.search(self._dated[1])))
+
+    @lazy
+    def alone(self) -> bool:
+        """Whether the message is a question and little more."""
+        return len(self._text) - len(self._asked) < max(30, 0.4 * len(self._text)) and self._has(_ASKS)
+
+    @property
+    def opening(self) -> bool:
+        """Whether it asks about the start of the conversation."""
+        return self._has(_OPENING)
+
+    @property
+    def own(self) -> bool:
+        """Whether the user speaks of themselves."""
+        return self._has(_SELF)
+
+    @property
+    def points(self) -> bool:
+        """Whether it may be about what was just said."""
+        return self._has(_POINTS)
+
+    @property
+    def past(self) -> bool:
+        """Whether it speaks of the past in so many words."""
+        return any(map(self._has, (_REFERS, _RECOLLECTS, _PAST)))
+
+    @property
+    def has_digits(self) -> bool:
+        return bool(DIGIT_OR_AT.search(self._text))
+
+    def _has(self, cue: re.Pattern[str]) -> bool:
+        return bool(cue.search(self._asked))
 
 
 def need(text: str) -> float:
     """How surely the message asks about the past, from its wording alone: 0 where it cannot, and at most 1."""
-    return _asking(_ends(text).lower().replace("’", "'"))[0]
-
-
-def read(text: str, *, whole: bool = False) -> Question:
-    """What the message asks for. With ``whole``, all of it is the query, however it is worded."""
-    text = plain(_ends(text))
-    asked = text if whole else " ".join(_asking(text)[1]) or text
-    when, rest = period(asked)
-    wanted = subject(rest) or ({} if when else subject(text))
-    names: list[str] = []
-    for clause in clauses(asked):
-        if len(said := words(clause)) > 2 or whole:  # in a shorter one, the name is a form of address
-            names += (*said, *map(root, said), *map(str.__add__, said, said[1:]))
-    wants_code = bool(_WANTS_CODE.search(rest)) and len(wanted) <= 5
-    wants_value = wants_code or (bool(_WANTS_VALUE.search(rest)) and len(wanted) <= 3)
-    alone = len(text) - len(asked) < max(30, 0.4 * len(text)) and bool(_ASKS.search(asked))
-    if wants_code:
-        wanted = {word: weight for word, weight in wanted.items() if word not in _WEAK} or wanted
-    opening, own, points = (bool(cue.search(asked)) for cue in (_OPENING, _SELF, _POINTS))
-    past = any(cue.search(asked) for cue in (_REFERS, _RECOLLECTS, _PAST))
-    return Question(wanted, names, when, opening, wants_code, wants_value, alone, own, points, past)
+    return _asking(plain(_ends(text)))[0]
 
 
 def _ends(text: str) -> str:
     return text if len(text) <= 2 * _END else f"{text[:_END]}\n{text[-_END:]}"
 
 
+@lru_cache(maxsize=64)
 def _asking(text: str) -> tuple[float, list[str]]:
     """The highest need of any sentence, and the sentences that have some."""
     needs = {sentence: level for sentence in sentences(text) if (level := _need(sentence))}

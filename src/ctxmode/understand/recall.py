@@ -7,12 +7,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from operator import attrgetter
 
+from msgspec.structs import replace
+
 from ctxmode.text.words import is_han, plain, words
 from ctxmode.understand.lexicon import CODE, CORRECTION, root, sentences
 from ctxmode.understand.meaning import Meanings
 from ctxmode.understand.passage import Passage
 from ctxmode.understand.postings import ANY_CODE, Postings
-from ctxmode.understand.question import CERTAIN, LIKELY, Question, need, read
+from ctxmode.understand.question import CERTAIN, LIKELY, Question, need
 from ctxmode.understand.vectors import Vectors
 
 __all__ = ["Index", "need"]
@@ -32,6 +34,7 @@ _FAINT = 0.03  # of the best score
 _CLOSE = 0.6  # of the best score
 _EMBEDDED, _REEMBEDDED = 512, 64  # the newest messages, and the best matches among older ones
 _MEANING = 12.0
+_GAPS = re.compile("…(?: …)+")
 _DATED = re.compile(
     r"\b(?:yesterday|today|tomorrow|ago|last|next|recently|just|since|week|month|year)|[昨今明]天|最近|[上下]周"
 )
@@ -73,9 +76,9 @@ class Index:
         level, end = need(text), bisect_left(self._passages, before, key=attrgetter("seq"))
         if not level or not end:
             return []
-        question = read(text)
-        about = self._names.intersection(question.names)
-        sure = level == CERTAIN or (question.alone and (bool(about) or (level == LIKELY and question.own)))
+        question = Question(text)
+        about = self._about(question)
+        sure = level == CERTAIN or ((bool(about) or (level == LIKELY and question.own)) and question.alone)
         if not sure and not self._out_of_view(question, text, end, level):
             return []
         matches = self._matches(question, about, text, end, now)
@@ -97,15 +100,22 @@ class Index:
 
     def search(self, query: str, limit: int) -> list[Passage]:
         """The best matches for any text, best first: a question with its answer, and a long message as an excerpt."""
-        question, end = read(query, whole=True), len(self._passages)
-        about = self._names.intersection(question.names)
+        question, end = Question(query, whole=True), len(self._passages)
+        about = self._about(question)
         found: list[int] = []
         for _, at in self._ranked(self._matches(question, about, query, end, 0.0), about, ""):
             found += (at, at + 1) if at + 1 < end and self._passages[at].text.endswith(("?", "？")) else (at,)
         return [_excerpt(self._passages[at], question, _LONGEST) for at in list(dict.fromkeys(found))[: max(limit, 0)]]
 
+    def _about(self, question: Question) -> set[str]:
+        """The speakers whom a question names."""
+        return self._names.intersection(question.names if self._names else ())
+
     def _out_of_view(self, question: Question, text: str, end: int, level: float) -> bool:
         """Whether the message names something that the request does not hold."""
+        by_words = level >= LIKELY or (not question.points and question.alone)
+        if not by_words and not question.has_digits:
+            return False
         size = len(self._passages) - (self._passages[-1].text == text)
         unseen = [
             word
@@ -114,9 +124,7 @@ class Index:
         ]
         if codes := list(filter(CODE.fullmatch, unseen)):
             return any(self._postings.first_from(code, 0) < end for code in codes)  # a new code has no past
-        if question.points and level < LIKELY:
-            return False
-        return 2 * len(unseen) > len(question.words) and (question.alone or level >= LIKELY)
+        return by_words and 2 * len(unseen) > len(question.words)
 
     def _answers(self, question: Question, best: float) -> bool:
         """Whether the best match has a code that the message names, or else most of what it asks about."""
@@ -234,10 +242,10 @@ def _excerpt(passage: Passage, question: Question, tokens: int) -> Passage:
     for at in heapq.nlargest(12, range(len(pieces)), key=lent.__getitem__):
         if not kept and len(pieces[at]) + 4 > room:
             start = max(0, min((folded[at].find(n) for n in needles if n in folded[at]), default=0) - room // 4)
-            kept[at] = pieces[at][start : start + max(room - 4, 0)]
+            kept[at] = f"… {part} …" if (part := pieces[at][start : start + max(room - 4, 0)]) else ""
             break
         if len(pieces[at]) + 4 <= room and (lent[at] or not any(scores)):
             kept[at] = pieces[at]
             room -= len(pieces[at]) + 4
-    text = f"… {' … '.join(kept[at] for at in sorted(kept))} …" if any(kept.values()) else ""
-    return passage._replace(text=text, tokens=-(-passage.tokens * len(text) // len(passage.text)))
+    text = _GAPS.sub("…", " ".join(kept.get(at, "…") for at in range(len(pieces)))) if any(kept.values()) else ""
+    return replace(passage, text=text, tokens=-(-passage.tokens * len(text) // len(passage.text)))

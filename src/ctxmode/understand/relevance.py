@@ -40,5 +40,5 @@ def _indexed(texts: tuple[str, ...]) -> tuple[Postings, list[float]]:
 
 
 @lru_cache(maxsize=4096)
-def _words(text: str) -> frozenset[str]:
-    return frozenset(words(text))
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(words(text)))
