@@ -1,6 +1,7 @@
 """State and event in, new state out. Nothing here judges, counts or reads the settings."""
 
 from collections.abc import Callable, Iterable
+from operator import attrgetter
 from typing import Any
 
 from msgspec.structs import replace
@@ -35,10 +36,10 @@ def _take_back(state: State, gone: Callable[[e.Block], bool], cause: str) -> Sta
 
 
 def _said(state: State, said: e.Said) -> State:
-    if said.role in INSTRUCTING or said.exchange < state.thread(said.thread).cleared:  # for the log alone
+    thread, role = state.thread(said.thread), said.role
+    if role in INSTRUCTING or said.exchange < thread.cleared:  # for the log alone
         return state
-    state = _put(state, said.thread, history.with_message(state.thread(said.thread), said))
-    return _BY_ROLE[said.role](state, said)
+    return _BY_ROLE[role](_put(state, said.thread, history.with_message(thread, said)), said)
 
 
 def _asked(state: State, said: e.Said) -> State:
@@ -57,11 +58,11 @@ def _activated(state: State, name: str, **changes: Any) -> State:
 def _replied(state: State, said: e.Said) -> State:
     recent, opened = state.recent, [(call["id"], said.thread, said.exchange) for call in said.calls]
     if text := text_of(said.body)[:_RECENT_CHARACTERS]:
-        recent = tuple(replace(each, reply=text) if each.seq == said.exchange else each for each in recent)
+        recent = tuple([replace(each, reply=text) if each.seq == said.exchange else each for each in recent])
     return replace(
         state,
         recent=recent,
-        waiting=tuple(seq for seq in state.waiting if seq != said.answers or said.partial),
+        waiting=tuple([seq for seq in state.waiting if seq != said.answers or said.partial]),
         open_calls=(*state.open_calls[-_OPEN_CALLS:], *opened),
     )
 
@@ -86,14 +87,16 @@ def _with_pins(state: State, scope: str, pins: dict[str, e.Pinned], slots: Itera
     versions = state.pin_versions.get(scope, {})
     versions = versions | {slot: versions.get(slot, 0) + 1 for slot in slots}
     state = replace(state, pins=state.pins | {scope: pins}, pin_versions=state.pin_versions | {scope: versions})
-    if state.next_expiry is None and not any(pin.expires for pin in pins.values()):
+    if state.next_expiry is None and not any(map(attrgetter("expires"), pins.values())):
         return state
     times = (pin.expires for held in state.pins.values() for pin in held.values() if pin.expires)
     return replace(state, next_expiry=min(times, default=None))
 
 
 def _others(state: State, scope: str, key: str) -> dict[str, e.Pinned]:
-    return {other: pin for other, pin in state.pins.get(scope, {}).items() if other != key}
+    others = state.pins.get(scope, {}).copy()
+    others.pop(key, None)
+    return others
 
 
 def _pinned(state: State, pin: e.Pinned) -> State:

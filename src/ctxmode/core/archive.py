@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ctxmode.core.events import AnyEvent, Cleared, Moved, Rewound, Said
 from ctxmode.core.exchange import supersedes
-from ctxmode.core.messages import FRAMING, INSTRUCTING, text_of, time_of
+from ctxmode.core.messages import FRAMING, INSTRUCTING, bare_text, text_of, time_of
 from ctxmode.core.setup import Setup
 from ctxmode.understand.passage import Passage
 from ctxmode.understand.recall import Index
@@ -20,7 +20,7 @@ CLEARED = ""  # the thread of a message whose scene was cleared
 def passage(said: Said) -> Passage:
     """A message as plain text."""
     body = said.body
-    if len(body) == 2 and type(text := body.get("content")) is str:
+    if text := bare_text(body):
         return Passage(said.seq, body["role"], text, said.tokens - FRAMING, None, said.at)
     name = body.get("name")
     speaker = name if isinstance(name, str) else None

@@ -60,6 +60,8 @@ class Assembly:
     def given(self) -> tuple[str, ...]:
         """The knowledge that was retrieved for this message."""
         own = self.setup.knowledge(self.scene)
+        if not self.ask.knowledge and not callable(own):
+            return ()
         sources = [source for source in (self.ask.knowledge, own if callable(own) else ()) if source]
         found = (read_knowledge(each(self.scene.name, self.text) if callable(each) else each) for each in sources)
         return tuple(text for texts in found for text in texts)
@@ -96,7 +98,7 @@ class Assembly:
     @property
     def own_notes(self) -> list[Block]:
         """The application's notes on the question: the new one, or in a tool loop the one already attached."""
-        return [*self.note, *(note for note in self.thread.exchanges[-1].notes if note.kind == "note")]
+        return [*self.note, *[note for note in self.thread.exchanges[-1].notes if note.kind == "note"]]
 
     @lazy
     def fixed(self) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from operator import attrgetter
 
 from ctxmode.core.events import Block
 from ctxmode.core.labels import Labels
@@ -9,11 +10,12 @@ from ctxmode.core.messages import FRAMING, escape
 from ctxmode.text.tokens import Count
 from ctxmode.understand.passage import Passage
 
+_TOKENS = attrgetter("tokens")
 _JOINT = 4  # tokens; the most that joining a block to outside text can add to their separate counts
 
 
 def total(blocks: Iterable[Block]) -> int:
-    return sum(block.tokens for block in blocks)
+    return sum(map(_TOKENS, blocks))
 
 
 def one_line(text: str) -> str:

@@ -10,6 +10,7 @@ from ctxmode.core.messages import INSTRUCTING, Message, calls_of, is_blank, send
 from ctxmode.lazy import lazy
 
 CALL_ID = 32  # characters, and at most as many tokens, that one gap allows for
+_NESTED = frozenset((dict, list))
 Round = tuple[Said, list[Said | None]]
 """An assistant message with the result of each of its calls, None where there is none yet."""
 
@@ -57,7 +58,7 @@ class Exchange(Struct, frozen=True, omit_defaults=True, dict=True):
     @lazy
     def tokens(self) -> int:
         """Its messages and notes, without stand-ins."""
-        return sum(said.tokens for said in self.messages) + sum(note.tokens for note in self.notes)
+        return sum([said.tokens for said in self.messages] + [note.tokens for note in self.notes])
 
     @lazy
     def gaps(self) -> int:
@@ -71,6 +72,8 @@ class Exchange(Struct, frozen=True, omit_defaults=True, dict=True):
         sent = [prefixed(self.notes, question)]
         for reply, results in self.rounds:
             append(sent, sendable(_finished_part(reply)))
+            if not results:
+                continue
             sent += (sendable(said.body) for said in sorted(filter(None, results), key=lambda said: said.seq))
             for call, result in zip(reply.calls, results, strict=True):
                 if result is None:
@@ -80,7 +83,7 @@ class Exchange(Struct, frozen=True, omit_defaults=True, dict=True):
     @lazy
     def flat(self) -> bool:
         """Whether a shallow copy of each sent message is a whole copy."""
-        return not any(isinstance(value, dict | list) for message in self.sent for value in message.values())
+        return _NESTED.isdisjoint([type(value) for message in self.sent for value in message.values()])
 
     def stand_in(self, label: str, **fields: str) -> Message:
         """A message of ours where the shape needs one and the conversation has none."""
@@ -93,6 +96,8 @@ def supersedes(said: Said, earlier: Said) -> bool:
 
 
 def gaps_of(step: Round) -> int:
+    if not step[1]:
+        return 0
     return sum(_gap(call["id"]) for call, result in zip(step[0].calls, step[1], strict=True) if result is None)
 
 
@@ -144,11 +149,11 @@ def portable(messages: Sequence[Message]) -> bool:
     return not waiting
 
 
-def prefixed(blocks: Iterable[Block], message: Message) -> Message:
+def prefixed(blocks: Sequence[Block], message: Message) -> Message:
     """The message with our blocks in front of its own content."""
-    text, content = "".join(block.text for block in blocks), message["content"]
-    if not text:
+    if not blocks:
         return message
+    text, content = "".join([block.text for block in blocks]), message["content"]
     return message | {"content": text + content if isinstance(content, str) else _parts(text) + content}
 
 

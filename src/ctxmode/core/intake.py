@@ -126,7 +126,7 @@ def _orphans(step: Step, filing: Filing) -> tuple[str, ...]:
     state, setup = step.state, step.setup
     scene, instance = split(filing.thread)
     taken = []
-    for name in (joined(*each) for each in _opened(state) if each[0] not in setup.scenes):
+    for name in [joined(*each) for each in _opened(state) if each[0] not in setup.scenes]:
         secret = state.thread(name).frame.private and not setup.scenes[scene].private
         if secret or name in state.thread(filing.thread).frame.inherits:
             continue
@@ -161,7 +161,8 @@ def _route(step: Step, text: str, active: str | None) -> Filing:
     thread = joined(route.scene, route.instance)
     if state.switched and thread == active:
         return Filing(thread, "the application switched to the scene")
-    free = [each for each in recent if not each.named and joined(each.scene, each.instance) != thread]
+    free = [each for each in recent if each.seq in route.lend or each.seq in route.refile]
+    free = [each for each in free if not each.named and joined(each.scene, each.instance) != thread]
     free = [each for each in free if not setup.scenes[each.scene].private or each.scene == route.scene]
     refile = tuple(
         each

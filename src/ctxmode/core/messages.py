@@ -19,6 +19,7 @@ INSTRUCTING = ("system", "developer")
 FRAMING = 4  # tokens for the role and separators of each message
 REPLY_FRAMING = 3
 _ROLES = ("user", "assistant", "tool", *INSTRUCTING)
+_SPEAKERS = ("user", "assistant", "system")
 _CALL_FRAMING = 4
 _OUR_TAGS = re.compile(r"<(?=\s{0,8}/?\s{0,8}(?:memory|note)\b)", re.IGNORECASE)
 _SURELY_SMALL = limits.MESSAGE_BYTES // 8  # characters
@@ -70,11 +71,16 @@ def _too_deep(value: Any) -> bool:
     return bool(level)
 
 
+def bare_text(message: Message) -> str:
+    """The text of a message that is a role and a text and no more, as most are. Of any other, nothing."""
+    text = message.get("content")
+    return text if type(text) is str and len(message) == 2 and message.get("role") in _SPEAKERS else ""
+
+
 def checked(given: Message) -> Message:
     """A private copy of a chat message, or an error that says what is wrong with it."""
-    text = given.get("content")
-    plain = type(text) is str and len(text) < _SURELY_SMALL and (text.isascii() or not _SURROGATE.search(text))
-    if plain and len(given) == 2 and given.get("role") in ("user", "assistant", "system"):
+    text = bare_text(given)
+    if text and len(text) < _SURELY_SMALL and (text.isascii() or not _SURROGATE.search(text)):
         return given.copy()
     message: Message = copied(given, "a message")
     role, content = message.get("role"), message.get("content")
@@ -145,6 +151,8 @@ def calls_of(message: Message) -> list[Message]:
 def is_blank(message: Message) -> bool:
     """Whether there is nothing to send: no text, no media and no call."""
     content = message.get("content")
+    if content and type(content) is str:
+        return content.isspace() and not calls_of(message)
     if isinstance(content, list) and any(part["type"] != "text" for part in content):
         return False
     return not text_of(message).strip() and not calls_of(message)
@@ -181,9 +189,9 @@ def _each_text(value: Any, change: Callable[[str], str]) -> Any:
 
 def tokens_of(message: Message, count: Count, image_tokens: int) -> int:
     """What the message costs as sent, every field included. Images, audio and files cost a flat amount."""
+    if (text := bare_text(message)) and "<" not in text:
+        return FRAMING + count(text)
     sent, total = sendable(message), FRAMING + _CALL_FRAMING * len(calls_of(message))
-    if len(sent) == 2 and isinstance(sent.get("content"), str):
-        return total + count(sent["content"])
     del sent["role"]
     return total + ("name" in sent) + sum(_costs(sent, "", count, image_tokens))
 

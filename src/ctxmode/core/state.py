@@ -1,6 +1,7 @@
 """What the log adds up to. It is immutable, bounded by the budgets, and can always be rebuilt."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any
 
 from msgspec import field
@@ -116,7 +117,7 @@ class Thread(Value, frozen=True):
 
     def holds(self, seq: int) -> bool:
         """Whether this exchange is still in the request."""
-        return any(exchange.seq == seq for exchange in reversed(self.exchanges))
+        return seq in map(attrgetter("seq"), reversed(self.exchanges))
 
 
 class Recent(Value, frozen=True):

@@ -43,7 +43,11 @@ def encode(event: AnyEvent) -> bytes:
     while values[-1] == defaults[len(values) - 1]:
         values.pop()
     record = _encode((event.__struct_config__.tag, seq, at, *values))
-    return zlib.compress(record, 4) if len(record) > _LONG and not isinstance(event, Said) else record
+    if len(record) <= _LONG or type(event) is Said:
+        return record
+    bits = min(len(record).bit_length() + 1, zlib.MAX_WBITS)  # a full-size window takes longer to set up than to use
+    packer = zlib.compressobj(4, zlib.DEFLATED, bits, bits - 7)
+    return packer.compress(record) + packer.flush()
 
 
 def decode(record: bytes, seq: int) -> AnyEvent:

@@ -12,6 +12,7 @@ BLOCK = PAGE - 40  # the most that SQLite keeps on the page itself
 
 # A block's id is its stream * 2**32 + its number in the stream.
 TABLE = "CREATE TABLE blocks (id INTEGER PRIMARY KEY, data BLOB NOT NULL)"
+_FILL = "UPDATE blocks SET data = CAST(substr(data, 1, ?) || ? AS BLOB) WHERE id = ?"
 
 
 class Damaged(Exception):
@@ -22,10 +23,8 @@ def append(db: Connection, stream: int, size: int, data: bytes) -> None:
     """Add `data` to a stream that now has `size` bytes."""
     block, used = divmod((stream << 32) * BLOCK + size, BLOCK)
     if used:
-        if (last := db.execute("SELECT data FROM blocks WHERE id = ?", (block,)).fetchone()) is None:
+        if not db.execute(_FILL, (used, data[: BLOCK - used].ljust(BLOCK - used, b"\0"), block)).rowcount:
             raise Damaged
-        filled = (last[0][:used] + data[: BLOCK - used]).ljust(BLOCK, b"\0")
-        db.execute("UPDATE blocks SET data = ? WHERE id = ?", (filled, block))
         block, data = block + 1, data[BLOCK - used :]
     if data:
         pieces = (data[at : at + BLOCK].ljust(BLOCK, b"\0") for at in range(0, len(data), BLOCK))

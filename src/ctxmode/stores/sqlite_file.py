@@ -76,10 +76,13 @@ class SQLiteFile:
             if durable is not None and durable != self._durable:
                 db.execute("PRAGMA synchronous = FULL" if durable else "PRAGMA synchronous = NORMAL")
                 self._durable = durable
-            with db:
-                if begin:
-                    db.execute(begin)
+            if not begin:
                 return work(db)
+            with db:
+                db.execute(begin)
+                result = work(db)
+                db.execute("COMMIT")  # unlike the block's own, this statement is prepared only once
+            return result
         finally:
             self._lock.release()
 
