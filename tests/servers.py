@@ -163,12 +163,12 @@ class Redis(Server):
     name = "redis-server"
     stop_signal = signal.SIGKILL
 
-    def __init__(self, *, fsync="everysec", cluster=False):
-        self.fsync, self.cluster = fsync, cluster
+    def __init__(self, *, fsync="everysec", cluster=False, settings=None):
+        self.fsync, self.cluster, self.settings = fsync, cluster, settings or {}
 
     def command(self):
         settings = {"bind": HOST, "port": self.port, "requirepass": PASSWORD, "save": ""}
-        settings |= {"appendonly": "yes", "appendfsync": self.fsync}
+        settings |= {"appendonly": "yes", "appendfsync": self.fsync} | self.settings
         if self.cluster:
             settings |= {"cluster-enabled": "yes", "cluster-port": self.second_port}
         return [self.program, *(part for name, value in settings.items() for part in (f"--{name}", str(value)))]
@@ -181,6 +181,14 @@ class Redis(Server):
         with suppress(redis.RedisError):
             return self.admin("PING")
 
+    @contextmanager
+    def memory_full(self):
+        self.admin("CONFIG", "SET", "maxmemory", 1)
+        try:
+            yield
+        finally:
+            self.admin("CONFIG", "SET", "maxmemory", 0)
+
     def fresh_url(self):
         self.admin("FLUSHALL")
         return f"redis://:{PASSWORD}@{HOST}:{self.port}/0"
@@ -189,9 +197,12 @@ class Redis(Server):
 class RedisCluster:
     """Three primaries."""
 
+    def node(self):
+        return Redis(cluster=True)
+
     def __enter__(self):
         with ExitStack() as stack:
-            self.nodes = [stack.enter_context(Redis(cluster=True)) for _ in range(3)]
+            self.nodes = [stack.enter_context(self.node()) for _ in range(3)]
             for number, node in enumerate(self.nodes):
                 node.admin("CLUSTER", "SET-CONFIG-EPOCH", number + 1)
                 node.admin("CLUSTER", "ADDSLOTS", *range(16384 * number // 3, 16384 * (number + 1) // 3))
@@ -208,8 +219,31 @@ class RedisCluster:
         return all(b"cluster_state:ok" in node.admin("CLUSTER", "INFO") for node in self.nodes)
 
     def fresh_url(self):
-        urls = [node.fresh_url() for node in self.nodes]
-        return urls[0].replace("redis:", "redis+cluster:")
+        for node in self.nodes:
+            node.admin("FLUSHALL")
+        return self.url(self.nodes[0])
+
+    def url(self, *nodes):
+        return f"redis+cluster://:{PASSWORD}@{','.join(f'{HOST}:{node.port}' for node in nodes)}/0"
+
+
+class FailingCluster(RedisCluster):
+    """Quick to fail over, once `replicate` has given a primary a replica."""
+
+    def node(self):
+        settings = {"cluster-node-timeout": 1000, "masterauth": PASSWORD, "repl-diskless-sync-delay": 0, "hz": 50}
+        return Redis(cluster=True, settings=settings)
+
+    def replicate(self, primary):
+        replica = self.stack.enter_context(self.node())
+        name = primary.admin("CLUSTER", "MYID")
+        for node in self.nodes:
+            replica.admin("CLUSTER", "MEET", HOST, node.port, node.second_port)
+        wait_until(lambda: name in replica.admin("CLUSTER", "NODES"))
+        replica.admin("CLUSTER", "REPLICATE", name)
+        wait_until(lambda: replica.admin("ROLE")[3:4] == [b"connected"])
+        wait_until(lambda: all(b"slave " + name in node.admin("CLUSTER", "NODES") for node in self.nodes))
+        return replica
 
 
 class Postgres(Server):

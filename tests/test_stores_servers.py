@@ -144,16 +144,13 @@ def test_a_plain_url_for_a_cluster_names_the_right_scheme(cluster_server):
 def test_redis_out_of_memory_writes_nothing_and_can_still_delete(redis_server):
     with closing(open_store(redis_server.fresh_url())) as store:
         store.commit("k", NEW, [b"a"], now=1)
-        redis_server.admin("CONFIG", "SET", "maxmemory", 1)
-        try:
+        with redis_server.memory_full():
             with pytest.raises(StoreError, match="maxmemory"):
                 commit_everything(store, 1)
             with pytest.raises(StoreError, match="maxmemory"):
                 store.commit("k", Version("next", 0), [b"b"], now=1, replaces="e")
             assert store.load("k") == Stored(at(1), None, [b"a"])
             assert store.delete("k")
-        finally:
-            redis_server.admin("CONFIG", "SET", "maxmemory", 0)
     assert redis_server.admin("KEYS", "*") == [b"ctxmode:schema"]
 
 
@@ -226,6 +223,9 @@ def test_a_wrong_password_stays_secret(store_url, joint, caplog):
         ("postgres://app:{password}@{server}/db", "server is running"),
         ("redis://:{password}@{server}?colour=red", "not valid"),
         ("postgresql://app:{password}@{server}/db?colour=red", "not valid"),
+        ("redis+cluster://:{password}@{server},{server}", "server is running"),
+        ("redis+cluster://:{password}@{server},", "not valid"),
+        ("redis+cluster://:{password}@{server},{server}x", "not valid"),
         ("redis://:{password}@{server}?timeout=soon", "positive number"),
         ("redis://:{password}@{server}/chats", "database"),
         ("mysql://app:{password}@{server}/db", 'scheme "mysql"'),

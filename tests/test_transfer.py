@@ -167,16 +167,12 @@ def test_a_killed_import_leaves_the_old_session_or_the_new_one(store_url):
             assert transfer.read_log(cm.session("s")) in logs
 
 
-def test_a_replace_that_fails_keeps_the_old_session(source, exported):
-    def trial(_):
-        with ContextManager(source[0], **SETTINGS) as cm:
-            cm.session("ada").prepare("Said after the backup.", scene="shop")
-            before, log = cm.session("ada").history(), transfer.read_file(exported)[0]
-            with servers.SQLite().disk_full(), pytest.raises(StoreError, match="full"):
-                transfer.write_log(cm, log, overwrite=True)
-            assert cm.session("ada").history() == before
-
-    ordeals.in_processes(1, trial)  # the size limit would also stop pytest's own files
+def test_a_replace_that_fails_keeps_the_old_session(exported, redis_server):
+    with ContextManager(url := redis_server.fresh_url()) as cm:
+        cm.session("ada").prepare("The only copy.")
+        with redis_server.memory_full():  # it can still delete
+            assert "out of memory" in refusal("import", exported, "--store", url, "--replace")
+        assert seen(cm.session("ada").history()) == "The only copy."
 
 
 def test_a_replace_erases_the_old_text_and_no_other_session(source, exported):

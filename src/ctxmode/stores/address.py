@@ -31,11 +31,11 @@ class Address:
         self._options = dict(option.partition("=")[::2] for option in query.split("&") if option)
         secrets = {password, *(value for name, value in self._options.items() if "password" in name.lower())}
         self._secrets = sorted((secrets | set(map(unquote, secrets))) - {""}, key=len, reverse=True)
-        self.scheme, self.database = scheme.lower(), database
+        self.scheme, self.host, self.database = scheme.lower(), host, database
         self.shown = f"{self.scheme}://{host}{slash}{database}"
         self.timeout = self._take_number("timeout", TIMEOUT)
         self.pool_size = math.ceil(self._take_number("pool_size", POOL_SIZE))
-        self._location = f"{quote(user, '%')}{colon}{quote(password, '%')}{at}{host}{slash}{database}"
+        self._login, self._path = f"{quote(user, '%')}{colon}{quote(password, '%')}{at}", slash + database
 
     def take(self, name: str, default: str) -> str:
         """The value of one of our own options, which `url` then leaves out."""
@@ -50,9 +50,9 @@ class Address:
             raise StoreError(f'The "{name}" in the store\'s URL must be a positive number, such as {default:g}.')
         return value
 
-    def url(self, scheme: str) -> str:
+    def url(self, scheme: str, host: str | None = None) -> str:
         query = "&".join(f"{name}={value}" for name, value in self._options.items())
-        return f"{scheme}://{self._location}?{query}".removesuffix("?")
+        return f"{scheme}://{self._login}{self.host if host is None else host}{self._path}?{query}".removesuffix("?")
 
     def scrub(self, text: str) -> str:
         for secret in self._secrets:

@@ -16,13 +16,13 @@ from typing import Any
 
 from redis import Redis, exceptions
 from redis.backoff import NoBackoff
-from redis.cluster import ClusterNode, RedisCluster
 from redis.retry import Retry
 
 from ctxmode.errors import StoreError
 from ctxmode.stores.address import Address, malformed
 from ctxmode.stores.base import Listing, Snapshot, Stored, Version
 from ctxmode.stores.common import check_schema, decode
+from ctxmode.stores.redis_cluster import Cluster, ask_no_node_after
 from ctxmode.stores.remote import UNREACHABLE, Fault, Outcome, RemoteStore, Write
 
 SCHEMA = 1
@@ -112,15 +112,23 @@ class RedisStore(RemoteStore[Any]):
     """For redis://, rediss://, redis+cluster:// and rediss+cluster:// URLs. Durability is the server's setting."""
 
     def __init__(self, url: str) -> None:
-        self._nodes: list[tuple[str, int]] = []  # the cluster as last seen, in case the URL's own node is down
         address = Address(url)
+        self._cluster = Cluster(address)
         if not re.fullmatch("[0-9]*", address.database):  # the client would silently use database 0
             raise StoreError("A Redis database is a number. End the URL with one, such as /0.")
         super().__init__(address)
 
+    def close(self) -> None:
+        super().close()
+        self._cluster.close()
+
+    def _deadline(self) -> float:
+        deadline = super()._deadline()
+        ask_no_node_after(deadline + self._patience / 10)  # the last attempt may start at the deadline itself
+        return deadline
+
     def _connect(self) -> Any:
         scheme, _, cluster = self._address.scheme.partition("+")
-        url = self._address.url(scheme)
         options: dict[str, Any] = {
             "socket_timeout": self._patience,
             "socket_connect_timeout": self._patience,
@@ -129,12 +137,9 @@ class RedisStore(RemoteStore[Any]):
             "retry": Retry(NoBackoff(), 0),  # a hidden retry would make our own commit look like a rival's
         }
         with suppress(TypeError, ValueError):
-            if not cluster:
-                return Redis.from_url(url, single_connection_client=True, **options)
-            known = [ClusterNode(*node) for node in self._nodes]  # type: ignore[no-untyped-call]
-            client: Any = RedisCluster.from_url(url, startup_nodes=known, require_full_coverage=False, **options)
-            self._nodes = [(node.host, node.port) for node in client.get_nodes()]
-            return client
+            if cluster:
+                return self._cluster.client(scheme, options)
+            return Redis.from_url(self._address.url(scheme), single_connection_client=True, **options)
         raise malformed()
 
     def _set_up(self, client: Any) -> None:
@@ -161,6 +166,8 @@ class RedisStore(RemoteStore[Any]):
             return Fault("Redis cannot write to its disk", "Free some disk space there, then try again.")
         if isinstance(error, exceptions.AskError):
             return Fault("the server is part of a cluster", "Begin the URL with redis+cluster://.")
+        if isinstance(error, exceptions.RedisClusterException):
+            self._cluster.start_over()
         if isinstance(error, _PASSING) or cause.startswith("BUSY"):
             return Fault(cause, UNREACHABLE, passing=True)
         return Fault(cause, "See the server's log, then try again.")
