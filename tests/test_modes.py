@@ -1,7 +1,7 @@
 import pytest
 from support import chatter, say, seen, talk
 
-from ctxmode import ContextManager, Mode
+from ctxmode import ContextManager, CtxmodeError, Mode, Scene
 from ctxmode.stores import open_store
 
 
@@ -127,3 +127,44 @@ def test_a_worker_reads_a_long_log_only_for_a_message_that_needs_it(monkeypatch)
     chat.prepare("Does the hotel have parking?").record("Yes.")
     assert not reads
     assert chat.prepare("What did I say my aunt's tortoise was named?").details["recalled"]
+
+
+def test_a_scene_has_its_own_thresholds():
+    scenes = [Scene("loose"), Scene("exact", thresholds={"summary": 0.4})]
+    session = ContextManager(":memory:", max_tokens=2000, scenes=scenes, thresholds={"margin": 0}).session("u")
+    for scene, threshold in (("loose", 0.75), ("exact", 0.4)):
+        strict = [turn.tokens for turn in talk(session, 60, scene=scene) if turn.mode == "strict"]
+        assert threshold - 0.05 < max(strict) / 1800 <= threshold
+
+
+@pytest.mark.parametrize("table", [{"thresholds": {"sumary": 0.5}}, {"thresholds": {"summary": 2}}, {"shares": 3}])
+def test_a_scenes_tables_are_checked(table):
+    with pytest.raises(CtxmodeError, match=r"thresholds|shares"):
+        ContextManager(":memory:", scenes=[Scene("a", **table)])
+
+
+def test_a_fold_for_the_budget_is_not_followed_at_once_by_one_for_the_mode():
+    chat, turns = session(max_tokens=1000), []
+    for n in range(100, 134):
+        knowledge = ["The depot is by the river. " * 30] if n == 131 else []
+        turns.append(chat.prepare(f"Yesterday the meter read {n}, then {n + 300}.", knowledge=knowledge))
+        turns[-1].record("Noted.")
+    assert (turns[30].mode, turns[31].mode, folds(turns)) == ("strict", "summary", [31])
+
+
+def test_one_warning_says_that_the_prompt_alone_passes_the_threshold(caplog):
+    talk(ContextManager(":memory:", system="rule " * 770, max_tokens=1001, reserved_tokens=0).session("u"), 20)
+    talk(ContextManager(":memory:", system="rule " * 100, max_tokens=1001, reserved_tokens=0).session("u"), 40)
+    assert [record.levelname for record in caplog.records] == ["WARNING"]
+    assert "at least 750 of its 1001 tokens" in caplog.text
+
+
+def test_debug_prints_each_request_and_the_log_holds_no_text(capsys, caplog):
+    caplog.set_level("DEBUG", "ctxmode")
+    session = ContextManager(":memory:", scenes=[Scene("refund")], debug=True).session("u")
+    turn = session.prepare("The lid is \x1b[31mcracked", scene="refund:A1")
+    turn.record("Sorry.")
+    session.switch("refund:A1")
+    assert capsys.readouterr().err == f"{turn.explain()}\n\n"
+    assert "'refund', whose request holds 2 messages" in caplog.text
+    assert "cracked" not in caplog.text

@@ -145,3 +145,10 @@ def test_an_embedder_finds_other_words_at_a_bounded_cost():
     index = indexed(*(f"Note {at}" for at in range(5000)), "We adopted a beagle.", "Aww.", vectors=Vectors(embed))
     assert recalled(index, "What pet do I have?")[0] == "We adopted a beagle."
     assert len(seen) < 600
+
+
+def test_an_excerpt_marks_only_real_gaps():
+    filler, index = "The van was late again. " * 200, Index()
+    index.add([Passage(1, "tool", f"{filler}Pets are welcome. Pets travel free. {filler}", 2400)])
+    (hit,) = index.search("pets", 1)
+    assert hit.text == "… Pets are welcome. Pets travel free. The van was late again. …"

@@ -295,3 +295,14 @@ def test_an_open_rounds_reasoning_stays_whole_while_its_result_can_shrink():
     turn, step = session(1500).prepare("Look it up"), call("c1") | {"reasoning_content": "think " * 1000}
     turn.record(step)
     assert turn.resume(result("c1", "row " * 1000)).messages[-2] == step
+
+
+@pytest.mark.parametrize("size", [4000, 5000, 6000])
+def test_the_newest_result_stays_whole_when_it_can_fit(size):
+    session = ContextManager(":memory:").session("u")
+    session.extend(chatter(20, words=100))
+    turn = session.prepare("Fetch the statement")
+    turn.record(call("c1"))
+    turn = turn.resume(result("c1", "line " * size))
+    assert turn.messages[-1]["content"] == "line " * size
+    assert tokens(turn.messages) <= 7200

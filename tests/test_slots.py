@@ -1,5 +1,5 @@
 import pytest
-from support import Clock, say, seen, talk
+from support import Clock, call, chatter, result, say, seen, talk
 
 from ctxmode import BudgetError, ContextManager, Scene, Shares
 from ctxmode.stores import Snapshot, open_store
@@ -180,3 +180,36 @@ def test_a_session_wide_pin_that_one_scene_has_no_room_for_stays_in_the_others()
     assert rule in seen(talk(session, 1, scene="roomy")[0])
     assert any(turn.explain().data["demoted"] for turn in talk(session, 8, scene="tight"))
     assert all(rule in seen(turn) for turn in talk(session, 60, scene="roomy"))
+
+
+@pytest.mark.parametrize("mode", ["auto", "sliding"])
+def test_the_number_of_a_finished_request_is_shown_only_as_finished(mode):
+    session = ContextManager(":memory:", max_tokens=700, mode=mode).session("u")
+    session.extend([say("user", "Cancel order 551"), call("c1"), result("c1", "cancelled"), say("assistant", "Done")])
+    talk(session, 20)
+    lines = [line for line in seen(session.prepare("Invoice for order 872, please")).splitlines() if "551" in line]
+    assert "- Done: Cancel order 551" in lines
+    assert all("Done" in line or "cancelled" in line for line in lines)
+
+
+def test_a_users_number_can_be_given_a_lifetime():
+    clock = Clock()
+    session = ContextManager(":memory:", identifier_ttl=60, clock=clock).session("u")
+    session.prepare("My ticket is T99812. Never use emoji.").record("Noted.")
+    assert "T99812" in str(session.state()["slots"]["constraints"])
+    clock.now += 61
+    session.prepare("Hello again")
+    slots = session.state()["slots"]
+    assert [pin["text"] for pin in slots["constraints"]["content"]] == ["Never use emoji"]
+    assert {"expired": "ticket is T99812", "key": "id-t99812"} in slots["history"]["content"]
+
+
+def test_a_scene_has_its_own_shares():
+    facts = [f"Depot {n} opens at {n % 12} and has {n * 7} lockers." for n in range(300)]
+    scenes = [Scene("plain"), Scene("wiki", shares={"knowledge": 0.6, "history": 0.2})]
+    session = ContextManager(":memory:", max_tokens=2000, mode="summary", scenes=scenes).session("u")
+    shown = {}
+    for scene in ("plain", "wiki"):
+        session.extend(chatter(80), scene=scene)
+        shown[scene] = seen(session.prepare("Which depot has lockers?", scene=scene, knowledge=facts)).count("opens at")
+    assert shown["wiki"] > 2 * shown["plain"] > 0

@@ -6,6 +6,7 @@ from concurrent.futures import Executor
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, Unpack
 
+from ctxmode.api import logs
 from ctxmode.api.config import make_setup, read_config, with_scene
 from ctxmode.api.following import Follower
 from ctxmode.api.inputs import Options, read_request
@@ -41,7 +42,8 @@ class ContextManager:
     most ``max_tokens - reserved_tokens``; the reserve is a tenth of the window, up to 800, unless given.
 
     The further ``settings`` are ``model``, ``tools``, ``knowledge``, ``modes``, ``stages``, ``shares``,
-    ``thresholds``, ``summarize_every``, ``memory_role``, ``entities`` and ``image_tokens``.
+    ``thresholds``, ``summarize_every``, ``memory_role``, ``entities``, ``identifier_ttl`` and ``image_tokens``.
+    ``debug`` prints each turn's ``explain()``, with the start of every message, to standard error.
     """
 
     def __init__(
@@ -61,6 +63,7 @@ class ContextManager:
         idle_ttl: float | None = None,
         executor: Executor | None = None,
         clock: Callable[[], float] = time.time,
+        debug: bool = False,
         **settings: Any,
     ) -> None:
         settings |= {"system": system, "max_tokens": max_tokens, "reserved_tokens": reserved_tokens, "mode": mode}
@@ -73,8 +76,8 @@ class ContextManager:
         if not callable(clock):
             raise CtxmodeError("clock must be a function that returns the time in epoch seconds.")
         self.executor, self.replayer = executor, Replayer()
-        self.listeners: list[Callable[[Activity], None]] = []  # each is called after every prepare and record
-        self.listeners.append(self._draft)
+        self.listeners: list[Callable[[Activity], None]] = [self._log, self._draft]  # told of each prepare and record
+        self.listeners += [logs.print_turn] if debug else []
         self._follower: Follower | None = None
         self._drafters: dict[int | None, Drafter] = {} if summarizer is None else {None: _drafter(summarizer)}
         self.journal = Journal(open_store(store), clock, idle_ttl)
@@ -177,6 +180,10 @@ class ContextManager:
 
     def _prefix(self, namespace: str | None) -> str:
         return session_prefix(self._namespace(namespace))
+
+    def _log(self, activity: Activity) -> None:
+        if activity.operation == "prepare" and (session := activity.turn.session):
+            logs.log_turn(activity, self.setup_for(session.key, activity.state))
 
     def _draft(self, activity: Activity) -> None:
         """Tell the summariser of the turn's config version, or else the manager's own."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from ctxmode.api import inputs
 from ctxmode.api.inputs import Options
+from ctxmode.api.logs import logger
 from ctxmode.api.threads import threaded
 from ctxmode.api.turn import DetachedTurn, Turn
 from ctxmode.core import actions, pins, view
@@ -19,6 +20,7 @@ from ctxmode.core.messages import Message, copied
 from ctxmode.core.prepare import extend
 from ctxmode.core.request import deep_copy
 from ctxmode.core.settings import Knowledge
+from ctxmode.core.state import split
 from ctxmode.core.step import Step
 from ctxmode.errors import CtxmodeError, StoreError
 from ctxmode.persistence.journal import Head
@@ -126,7 +128,8 @@ class Session:
         if metadata is not None and not isinstance(metadata, Mapping):
             raise CtxmodeError(f"metadata must be a dict, not {type(metadata).__name__}.")
         values = copied(metadata, "the metadata")
-        self.change(lambda step, _: actions.switch(step, scene, values, bool(hold)))
+        kept = self.change(lambda step, _: actions.switch(step, scene, values, bool(hold)))
+        logger.debug("Switched to scene %r, whose request holds %d messages.", split(scene)[0], kept)
 
     def clear(self, scene: str | None = None) -> None:
         """Start a scene afresh, by default the active one. The application's pins and the metadata stay."""

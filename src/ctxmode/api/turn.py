@@ -157,16 +157,11 @@ class Turn:
         return self.session.executor if self.session else None
 
     def announce(self, operation: Literal["prepare", "record"], started: int, usage: Usage | None = None) -> None:
-        """Tell the log and the manager's listeners. What was committed stands, whatever a listener raises."""
-        if operation == "prepare":
-            change = self._thread.reported
-            if change and logger.isEnabledFor(logging.INFO):
-                logger.info("%r: %s (%s)", self, "fold" if change.fold else "rebuild", change.cause)
-            else:
-                logger.debug("%r", self)
+        """Tell the manager's listeners. What was committed stands, whatever a listener raises."""
+        activity = Activity(operation, self, started, self._state, usage)
         for listener in self._session().manager.listeners:
             try:
-                listener(Activity(operation, self, started, self._state, usage))
+                listener(activity)
             except Exception:
                 logger.exception("A listener failed.")
 

@@ -18,7 +18,7 @@ from ctxmode.core.step import Ask
 from ctxmode.errors import CtxmodeError, StoreError
 from ctxmode.stores import Conflict, Store, Version
 
-_DEPLOYMENT_KEYS = ("store", "namespace", "idle_ttl")  # they belong to a process, so a version leaves them out
+_DEPLOYMENT_KEYS = ("store", "namespace", "idle_ttl", "debug")  # they belong to a process, not to a version
 _MODEL_KEYS = ("summarizer", "classifier")
 
 

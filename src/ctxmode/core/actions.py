@@ -135,8 +135,10 @@ def thread_of(step: Step, scene: str | None) -> str:
     return used[-1] if used else checked_thread(step, scene)
 
 
-def switch(step: Step, scene: str, metadata: dict[str, Any] | None, hold: bool) -> None:
-    step.emit(Switched(thread_of(step, checked_thread(step, scene)), metadata, hold))
+def switch(step: Step, scene: str, metadata: dict[str, Any] | None, hold: bool) -> int:
+    """Make a thread active, and return how many messages its request holds."""
+    switched = step.emit(Switched(thread_of(step, checked_thread(step, scene)), metadata, hold))
+    return len(list(step.state.thread(switched.thread).messages()))
 
 
 def clear(step: Step, scene: str | None) -> None:

@@ -124,7 +124,7 @@ class Assembly:
             "history": thread.tokens if self.mode.history == "last_turns" else thread.whole,
         }
         del wanted[slot]
-        return self.setup.settings.shares.allot(slot, self.limit - self.fixed, **wanted)
+        return self.setup.shares(self.scene).allot(slot, self.limit - self.fixed, **wanted)
 
     def knowledge_room(self) -> int:
         """The most that knowledge may take in this mode."""

@@ -23,6 +23,7 @@ _FULL = 0.8  # all that a fold leaves, so that the next is some way off
 _RECENT = 0.25  # earlier turns and steps, kept word for word
 _WINDOW = 0.7  # the same, where no summary is shown
 _RESERVE = 0.35  # the summary, when long messages compete with it
+_LEAST = 0.1  # the same, where that keeps the question and the newest step whole
 _CALLS = 0.5  # the record of tool calls
 
 
@@ -112,7 +113,9 @@ def _cut_down(request: Assembly, trim: Trim, room: int) -> None:
     trim.thin(min(trim.essential + older, int(_WINDOW * room)))
     wanted = sum(line.tokens + 2 for line in (*thread.summary, *thread.calls)) + sum(s.tokens for s in trim.evicted)
     wanted += SMALLEST * (len(trim.calls) + bool(wanted))
-    trim.squeeze(room - min(wanted, int((_RESERVE / 3 if sliding else _RESERVE) * room)), room)
+    target = room - min(wanted, int((_RESERVE / 3 if sliding else _RESERVE) * room))
+    if not trim.spare_essentials(target, room - min(wanted, int(_LEAST * room))):
+        trim.squeeze(target, room)
 
 
 def _kept_pins(request: Assembly) -> tuple[Line, ...]:

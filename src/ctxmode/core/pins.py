@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from ctxmode.core import limits
 from ctxmode.core.events import SESSION, Moved, Pinned, Said, Unpinned
+from ctxmode.core.labels import labels_for
 from ctxmode.core.messages import text_of
 from ctxmode.core.setup import checksum
 from ctxmode.core.step import Step
@@ -13,6 +14,7 @@ from ctxmode.errors import CtxmodeError
 from ctxmode.understand.pins import Found, finishes, read
 
 GOAL = "goal"
+IDENTIFIER = "id-"  # how the key of an order number or the like begins
 _JUDGED_STRENGTH = 0.5
 
 
@@ -81,13 +83,19 @@ def extract(step: Step, said: Said) -> None:
         scope = old.thread if old else SESSION if new.session_wide and not private else said.thread
         quoted = said.thread if new.text in text else None
         first, last = (old.first, old.seq) if old else (None, None)
+        expires = step.now + ttl if (ttl := setup.settings.identifier_ttl) and new.key.startswith(IDENTIFIER) else None
         held[new.key] = step.emit(
-            Pinned(scope, new.key, new.slot, new.text, said.seq, new.strength, None, quoted, first, last)
+            Pinned(scope, new.key, new.slot, new.text, said.seq, new.strength, expires, quoted, first, last)
         )
 
 
 def finish_goal(step: Step, reply: Said) -> None:
-    """End the user's goal when a reply says that it is done."""
-    goal = step.state.pins.get(reply.thread, {}).get(GOAL)
-    if goal and goal.source is not None and goal.source <= reply.exchange and finishes(goal.text, text_of(reply.body)):
-        step.emit(Unpinned(reply.thread, GOAL, "finished goal"))
+    """End the user's goal when a reply says that it is done. The numbers that it named stay, marked as done."""
+    pins = step.state.pins.get(reply.thread, {})
+    goal = pins.get(GOAL)
+    if not goal or goal.source is None or goal.source > reply.exchange or not finishes(goal.text, text_of(reply.body)):
+        return
+    step.emit(Unpinned(reply.thread, GOAL, "finished goal"))
+    for pin in pins.values():
+        if pin.key.startswith(IDENTIFIER) and pin.source is not None and pin.text in goal.text:
+            step.emit(replace(pin, text=labels_for(goal.text)["done"] + goal.text, replaces=pin.first, at=step.now))

@@ -102,6 +102,7 @@ def _settle(request: Assembly, *, with_notes: bool) -> list[Block]:
         room = request.limit - request.fixed - request.thread.exchanges[-1].tokens
         wanted = [*notes.changed_pins(request), *notes.gather(request, request.thread, room), *request.note]
     if cause := fold_cause(request, before, blocks.total(wanted)):
+        request.mode_name = choose_mode(request, _stage(request), blocks.total(wanted))  # or a second fold would follow
         return fold(request, cause, with_notes=with_notes)
     if continues and request.thread.mode in request.setup.settings.modes:
         request.mode_name = request.thread.mode  # a change of mode waits for a message that can carry its notice

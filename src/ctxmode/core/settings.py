@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -19,6 +20,7 @@ Knowledge = Sequence[str] | Callable[[str, str], Sequence[str]]
 """Texts, or a function of the routed scene and the user's text that returns them."""
 
 Record = TypeVar("Record")
+_TABLES: dict[str, type[Any]] = {"shares": Shares, "thresholds": Thresholds}
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Scene:
     instance: str | None = None
     include: Sequence[str] = ()
     private: bool = False
+    thresholds: Any = None  # Thresholds, or a table of those that differ from the manager's
+    shares: Any = None  # the same for Shares
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +72,7 @@ class Settings:
     summarize_every: int | None = None
     memory_role: Literal["user", "system"] = "user"
     entities: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    identifier_ttl: float | None = None
     image_tokens: int = 1600
 
     def budget(self, scene: Scene) -> int:
@@ -107,11 +112,9 @@ def read_settings(values: Mapping[str, Any]) -> Settings:
     for name, row in modes.items():
         name = ALIASES.get(str(name), str(name))
         rows[name] = _read(Mode, vars(MODES.get(name, Mode())) | _fields(row, f"mode {name!r}"), f"mode {name!r}")
-    tables: dict[str, Any] = {
-        name: _read(kind, values.pop(name, {}), name) for name, kind in (("shares", Shares), ("thresholds", Thresholds))
-    }
+    tables: dict[str, Any] = {name: _read(kind, values.pop(name, {}), name) for name, kind in _TABLES.items()}
     settings = dataclasses.replace(
-        _read(Settings, values, "the settings"), scenes=_read_scenes(scenes), modes=rows, **tables
+        _read(Settings, values, "the settings"), scenes=_read_scenes(scenes, tables), modes=rows, **tables
     )
     _check(settings)
     return settings
@@ -150,7 +153,7 @@ def _read(kind: type[Record], value: object, where: str) -> Record:
     return kind(**{key: getattr(checked, key) for key in fields})
 
 
-def _read_scenes(given: Sequence[object]) -> tuple[Scene, ...]:
+def _read_scenes(given: Sequence[object], tables: Mapping[str, Any]) -> tuple[Scene, ...]:
     scenes: dict[str, Scene] = {}
     for value in given:
         scene = _read(Scene, value, f"scene {_fields(value, 'a scene').get('name')!r}")
@@ -163,6 +166,11 @@ def _read_scenes(given: Sequence[object]) -> tuple[Scene, ...]:
                 re.compile(pattern)
             except re.error as error:
                 raise CtxmodeError(f"Scene {scene.name!r} has a bad pattern {pattern!r}: {error}. Fix it.") from None
+        for name, kind in _TABLES.items():
+            if (own := getattr(scene, name)) is not None:
+                where = f"the {name} of scene {scene.name!r}"
+                table: dict[str, Any] = {name: _read(kind, vars(tables[name]) | _fields(own, where), where)}
+                scene = dataclasses.replace(scene, **table)
         scenes[scene.name] = scene
     return tuple(scenes.values())
 
@@ -177,13 +185,16 @@ def _check(settings: Settings) -> None:
         for other in scene.include:
             if other.partition(":")[0] not in names:
                 raise unknown("scene", other, sorted(names), f" in the include of {scene.name!r}")
-    shares, at = vars(settings.shares).values(), settings.thresholds
+    owners: list[Settings | Scene] = [settings, *settings.scenes]
+    shares = [vars(owner.shares).values() for owner in owners if owner.shares]
+    ordered = all(0 <= at.margin < at.summary <= at.sliding <= 1 for owner in owners if (at := owner.thresholds))
     for holds, fix in (
         (AUTO not in settings.modes, "'auto' chooses among the modes, so give your mode another name"),
         (all(mode.turns >= 1 for mode in settings.modes.values()), "a mode's turns must be at least 1"),
-        (min(shares) > 0 and sum(shares) <= 1.000001, "shares must be above 0 and add up to at most 1"),
-        (0 <= at.margin < at.summary <= at.sliding <= 1, "thresholds need 0 <= margin < summary <= sliding <= 1"),
+        (all(min(s) > 0 and sum(s) <= 1.000001 for s in shares), "shares must be above 0 and add up to at most 1"),
+        (ordered, "thresholds need 0 <= margin < summary <= sliding <= 1"),
         (settings.summarize_every is None or settings.summarize_every > 0, "summarize_every must be above 0"),
+        (settings.identifier_ttl is None or 0 < settings.identifier_ttl < math.inf, "identifier_ttl must be above 0"),
         (settings.image_tokens > 0, "image_tokens must be above 0"),
     ):
         if not holds:

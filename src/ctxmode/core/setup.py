@@ -8,7 +8,7 @@ from typing import Protocol
 from ctxmode.core.exchange import CALL_ID
 from ctxmode.core.labels import CHINESE, ENGLISH
 from ctxmode.core.messages import FRAMING, Message, tokens_of
-from ctxmode.core.modes import ALIASES, AUTO
+from ctxmode.core.modes import ALIASES, AUTO, Shares, Thresholds
 from ctxmode.core.settings import Knowledge, Scene, Settings, unknown
 from ctxmode.core.state import split
 from ctxmode.lazy import lazy
@@ -94,6 +94,12 @@ class Setup:
         if name != AUTO and name not in settings.modes:
             raise unknown("stage", stage, [*settings.stages, *settings.modes])
         return name
+
+    def thresholds(self, scene: Scene) -> Thresholds:
+        return scene.thresholds or self.settings.thresholds
+
+    def shares(self, scene: Scene) -> Shares:
+        return scene.shares or self.settings.shares
 
     def knowledge(self, scene: Scene) -> Knowledge:
         knowledge: Knowledge = self.settings.knowledge if scene.knowledge is None else scene.knowledge

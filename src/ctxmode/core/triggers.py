@@ -11,12 +11,12 @@ _SAMPLE = 6  # user messages
 _WORTHWHILE = 0.25  # of the room: what must have been added since the last fold before another is worth its cost
 
 
-def choose_mode(request: Assembly, stage: str | None) -> str:
-    """The mode that the application named, or else the one that the budget calls for."""
+def choose_mode(request: Assembly, stage: str | None, notes: int = 0) -> str:
+    """The mode that the application named, or else the one that the budget calls for, with ``notes`` more tokens."""
     settings, thread, limit = request.setup.settings, request.thread, request.limit
     if (named := request.setup.mode(request.scene, stage)) != AUTO:
         return named
-    at = settings.thresholds
+    at = request.setup.thresholds(request.scene)
     after_any_fold = request.fixed + thread.exchanges[-1].messages[0].tokens
     if after_any_fold > at.sliding * limit - (at.margin * (limit - request.fixed) if thread.mode == "sliding" else 0):
         return "sliding"
@@ -24,7 +24,7 @@ def choose_mode(request: Assembly, stage: str | None) -> str:
     if whole <= (at.summary - at.margin) * limit:
         return "strict"
     if thread.mode in ("", "strict") and (thread.complete or settings.summarize_every):
-        used = max(thread.size, whole if thread.complete else 0)
+        used = max(thread.size + notes, whole if thread.complete else 0)
         return "summary" if _past(request, used / limit, at.summary) else "strict"
     return "summary"
 
@@ -53,8 +53,8 @@ def fold_cause(request: Assembly, before: Frame, notes: int) -> str:
         return "window"
     room = request.limit - request.fixed
     if mode.history == "summarized" and thread.unsummarized > _WORTHWHILE * room > 0:
-        full = _past(request, (thread.size + notes - request.fixed) / room, settings.thresholds.sliding)
-        return "threshold" if full and spare > 0 else ""
+        level, threshold = (thread.size + notes - request.fixed) / room, request.setup.thresholds(request.scene).sliding
+        return "threshold" if spare > 0 and _past(request, level, threshold) else ""
     return ""
 
 
@@ -68,7 +68,7 @@ def restorable(request: Assembly) -> bool:
 
 def _past(request: Assembly, level: float, threshold: float) -> bool:
     """Compare with a threshold that is lower for small talk and higher for a dense run of constraints."""
-    margin = request.setup.settings.thresholds.margin
+    margin = request.setup.thresholds(request.scene).margin
     if abs(level - threshold) <= margin:
         texts = [text_of(exchange.messages[0].body) for exchange in request.thread.exchanges[-_SAMPLE:]]
         information = density(texts, request.setup.vectors)

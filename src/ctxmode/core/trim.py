@@ -60,6 +60,17 @@ class Trim:
             if self.tokens > target:
                 self._drop_round(step)
 
+    def spare_essentials(self, target: int, most: int) -> bool:
+        """Near the target by shortening only other messages. If that cannot end within ``most``, change nothing."""
+        whole, essential = dict(self.kept), self.essential
+        if essential <= most:
+            self._level(max(target, (2 * essential + most) // 3), {said.seq for said in self._essentials()})
+        if self.tokens <= most:
+            return True
+        for said in whole.values():
+            self._swap(said)
+        return False
+
     def squeeze(self, target: int, room: int) -> None:
         """Shorten messages to reach the target, and end within ``room`` whatever it takes.
 

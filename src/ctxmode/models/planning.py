@@ -55,17 +55,18 @@ def is_due(setup: Setup, name: str, thread: Thread, summarizer: Summarizer, *, i
     mode, undrafted = settings.modes.get(thread.mode), thread.undrafted + more
     if not scene or not mode or mode.history == "last_turns" or summary_room(thread, summarizer) < LEAST_SUMMARY:
         return False
-    trigger = summarizer.every or _TRIGGER * settings.shares.history * (limit - thread.frame.tokens)
+    trigger = summarizer.every or _TRIGGER * setup.shares(scene).history * (limit - thread.frame.tokens)
     trigger = min(trigger, (settings.summarize_every or 2 * trigger) / 2)
     if undrafted < max(trigger * (_IDLE_TRIGGER if idle else 1), WORTH_A_CALL):
         return False
     if settings.summarize_every and thread.unsummarized + more + trigger >= settings.summarize_every:
         return True
-    folds_at = settings.thresholds.sliding
+    at = setup.thresholds(scene)
+    folds_at = at.sliding
     if mode.history == "verbatim":
         chosen = setup.mode(scene, thread.turn.stage if thread.turn else None)
-        folds_at = settings.thresholds.summary if chosen == AUTO else 1.0
-    return max(thread.size + more, undrafted) >= (folds_at - settings.thresholds.margin - _LEAD) * limit
+        folds_at = at.summary if chosen == AUTO else 1.0
+    return max(thread.size + more, undrafted) >= (folds_at - at.margin - _LEAD) * limit
 
 
 def plan(step: Step, epoch: str, name: str, window: int) -> Plan:

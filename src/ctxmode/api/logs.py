@@ -1,0 +1,36 @@
+"""What a manager says of its turns: on the ``ctxmode`` logger without message text, and with ``debug`` in full."""
+
+import logging
+import sys
+from functools import lru_cache
+
+from ctxmode.api.turn import Activity
+from ctxmode.core.setup import Setup
+
+logger = logging.getLogger("ctxmode")
+
+
+def log_turn(activity: Activity, setup: Setup) -> None:
+    turn, thread = activity.turn, activity.state.thread(activity.turn.thread)
+    if change := thread.reported:
+        logger.info("%r: %s (%s)", turn, "fold" if change.fold else "rebuild", change.cause)
+    else:
+        logger.debug("%r", turn)
+    if change and change.fold and turn.scene in setup.scenes:
+        frame = thread.frame
+        if frame.tokens >= setup.thresholds(setup.scenes[turn.scene]).summary * frame.budget:
+            _warn_once(turn.scene, frame.tokens // 50 * 50, frame.budget)
+
+
+@lru_cache(maxsize=1024)
+def _warn_once(scene: str, fixed: int, budget: int) -> None:
+    logger.warning(
+        "The system prompt and tools of scene %r take at least %d of its %d tokens, so it folds often and keeps "
+        "little history. Shorten them, or raise max_tokens.",
+        *(scene, fixed, budget),
+    )
+
+
+def print_turn(activity: Activity) -> None:
+    if activity.operation == "prepare":
+        print(activity.turn.explain(), end="\n\n", file=sys.stderr)
