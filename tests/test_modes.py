@@ -146,7 +146,7 @@ def test_a_scenes_tables_are_checked(table):
 def test_a_fold_for_the_budget_is_not_followed_at_once_by_one_for_the_mode():
     chat, turns = session(max_tokens=1000), []
     for n in range(100, 134):
-        knowledge = ["The depot is by the river. " * 30] if n == 131 else []
+        knowledge = ["The depot is by the river. " * 45] if n == 131 else []
         turns.append(chat.prepare(f"Yesterday the meter read {n}, then {n + 300}.", knowledge=knowledge))
         turns[-1].record("Noted.")
     assert (turns[30].mode, turns[31].mode, folds(turns)) == ("strict", "summary", [31])

@@ -273,3 +273,26 @@ def test_no_lock_is_held_while_the_applications_functions_run():
 
     with ThreadPoolExecutor(2) as pool:
         assert all("Fact" in seen(turn) for turn in pool.map(ask, "ab"))
+
+
+@pytest.mark.parametrize("words", [440, 470, 500])
+def test_an_edit_that_evicts_every_earlier_turn_recalls_nothing_that_it_undid(words):
+    session = ContextManager(":memory:", max_tokens=600, reserved_tokens=0, mode="summary").session("u")
+    session.extend(chatter(30) + chatter(1, words=150))
+    session.prepare("The walrus was called Ottokar.").record("A fine walrus.")
+    turn = session.edit(1, chatter(1, words=words)[0]["content"] + " What did I say the walrus was called?")
+    assert "Ottokar" not in seen(turn)
+
+
+def test_several_new_messages_that_fold_and_recall_do_not_read_the_log_again(monkeypatch):
+    manager = ContextManager(":memory:", max_tokens=900, reserved_tokens=0)
+    session = manager.session("u")
+    session.extend([say("user", "The walrus was called Ottokar."), say("assistant", "I see."), *chatter(60)])
+    monkeypatch.setattr(manager.journal.store, "read", None)
+    changes = []
+    for seed in range(12):
+        turn = session.prepare([*chatter(1, seed=seed), say("user", "What did I say the walrus was called?")])
+        turn.record("Let me see.")
+        changes.append(turn.explain().data["change"])
+        assert "Ottokar" in seen(turn)
+    assert "fold" in changes

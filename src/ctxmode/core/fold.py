@@ -10,12 +10,11 @@ from ctxmode.core.archive import passage
 from ctxmode.core.assembly import Assembly
 from ctxmode.core.events import Block, Folded, Pinned, Unpinned
 from ctxmode.core.exchange import Exchange, grouped, in_turn
-from ctxmode.core.history import DEMOTED_WEIGHT
 from ctxmode.core.messages import INSTRUCTING
 from ctxmode.core.triggers import restorable
 from ctxmode.core.trim import SMALLEST, Trim
 from ctxmode.errors import BudgetError
-from ctxmode.understand.summary import Line, summarize, summary_limit
+from ctxmode.understand.summary import DEMOTED, Line, summarize, summary_limit
 
 _SECTIONS = ("constraints", "facts", "decisions", "open", "mood")
 # Parts of the room that the prompt, tools and pins leave:
@@ -120,7 +119,7 @@ def _cut_down(request: Assembly, trim: Trim, room: int) -> None:
 
 def _kept_pins(request: Assembly) -> tuple[Line, ...]:
     """All that a whole history cannot stand in for: the pins that moved to the summary."""
-    return tuple(line for line in request.thread.summary if line.weight >= DEMOTED_WEIGHT)
+    return tuple(line for line in request.thread.summary if line.weight >= DEMOTED)
 
 
 def _summarize(request: Assembly, trim: Trim, room: int) -> tuple[tuple[Line, ...], tuple[Line, ...]]:
@@ -149,7 +148,7 @@ def _history_sections(
         section = blocks.section("draft", [request.labels["draft"], blocks.bullet(draft.text)], request.setup.count)
         if section.tokens <= room - sum(line.tokens for line in record):
             sections.append(section)
-            summary = sorted(summary, key=lambda line: line.seq <= draft.upto and line.weight < DEMOTED_WEIGHT)
+            summary = sorted(summary, key=lambda line: line.seq <= draft.upto and line.weight < DEMOTED)
             spare = summary_limit(request.limit - request.fixed) - section.tokens
             summary = _first(summary, max(spare, sum(line.tokens + 1 for line in summary if line.seq > draft.upto)))
     room -= blocks.total(sections)

@@ -8,12 +8,11 @@ from msgspec.structs import replace
 from ctxmode.core.events import Block, Drafted, Folded, Pinned, Prepared, Rebuilt, Said
 from ctxmode.core.exchange import Exchange, grouped
 from ctxmode.core.state import Change, Correction, Thread
-from ctxmode.understand.summary import Line
+from ctxmode.understand.summary import DEMOTED, Line
 
 _NO_QUESTION = {"role": "user", "content": ""}  # opens an exchange in which the user did not speak first
 _DRAFTS = 32
 _PLAUSIBLE, _HIDDEN = 4, 2000  # a count above 4 times ours plus this includes what a server-side tool read
-DEMOTED_WEIGHT = 1e6
 
 
 def with_message(thread: Thread, said: Said) -> Thread:
@@ -112,7 +111,7 @@ def drafted(thread: Thread, draft: Drafted) -> Thread:
 
 def demoted(pin: Pinned) -> Line:
     """A pin that outgrew its share, as a line of the summary. The next fold counts its tokens."""
-    return Line("constraints", " ".join(pin.text.split()), 0, pin.source or 0, DEMOTED_WEIGHT)
+    return Line("constraints", " ".join(pin.text.split()), 0, pin.source or 0, DEMOTED)
 
 
 def gave(thread: Thread, exchange: Exchange) -> Thread:

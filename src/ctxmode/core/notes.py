@@ -145,7 +145,7 @@ def _recalled(request: Assembly, thread: Thread, room: int) -> Iterator[Block]:
     earlier = (*(pin.text for pin in request.pins), *(text_of(x.messages[0].body) for x in thread.exchanges[-_KNOWN:]))
     text, now = setup.entities.canonical(request.text, earlier), passage(thread.exchanges[-1].messages[0]).at
     found = step.archive().find(request.name, setup, lambda index: index.recall(text, thread.first, room, now))
-    found = [each for each in found if each.seq not in thread.shown]
+    found = [each for each in found if each.seq not in thread.shown and step.state.on_branch(each.seq)]
     while found:
         lines = [request.labels["recall"], *blocks.quotes(found, request.labels, dated=True)]
         note = blocks.note("recall", lines, setup.count, (each.seq for each in found))

@@ -7,7 +7,7 @@ from msgspec.structs import force_setattr
 
 from ctxmode.core.apply import apply
 from ctxmode.core.archive import Archive
-from ctxmode.core.events import FORMAT, AnyEvent, Block, Folded, Frame, Opened
+from ctxmode.core.events import FORMAT, AnyEvent, Block, Folded, Frame, Opened, Said
 from ctxmode.core.log import Log
 from ctxmode.core.messages import Message
 from ctxmode.core.settings import Knowledge
@@ -74,10 +74,22 @@ class Step:
     def archive(self) -> Archive:
         """Every message that has left a request. It may lack this step's own messages that have not."""
         if self._private is None:
-            if not any(isinstance(event, Folded) for event in self.events):
+            if not self._folded_its_own():
                 return self.log.archive(self._committed)
             self._private = Archive()  # the shared one must hold nothing that may never be committed
             self._private.feed(self.log.skim(0, self._committed), 0, self._committed)
         known = self._private.length
         self._private.feed(self.events[known - self._committed :], known, self.seq)
         return self._private
+
+    def _folded_its_own(self) -> bool:
+        """Whether a message of this step has already left its request, or been cut."""
+        own: list[Said] = []
+        for event in self.events:
+            if type(event) is Said:
+                own.append(event)
+            elif type(event) is Folded:
+                whole = set(event.kept) - {said.seq for said in event.copies}
+                if any(said.seq not in whole for said in own):
+                    return True
+        return False

@@ -15,10 +15,10 @@ from ctxmode.understand.gist import ARROW, ASIDE, REFERENCE, RULE, STATED, Remar
 from ctxmode.understand.lexicon import CODE, CORRECTION, chatter, news
 from ctxmode.understand.passage import Passage
 
+DEMOTED = 1e6  # the weight of a pin that lost its place; it is stored
 _SHARE = 0.7  # of the room
 _MOST, _GROWTH = 2_000, 16  # tokens, and one more for each 16 of room: a long summary makes folds frequent and slow
 _HALF_LIFE = 20_000  # folded tokens after which a line's weight has halved
-_DEMOTED = 1e5  # the engine gives a pin that lost its place more than this
 _REPEATED = 0.1  # what a word is still worth once a later line has it
 _PAIR = 0.3  # what a new pairing of words is worth
 _ASIDES = 160  # tokens of small talk
@@ -83,7 +83,7 @@ def _order(lines: Sequence[Line], values: dict[int, float], limit: int) -> list[
     """Most valuable first, except that once former pins hold half the limit, further ones wait for what is left."""
     first, last, room = [], [], limit // 2
     for at in sorted(values, key=lambda at: (-values[at], -at)):
-        demoted = lines[at].weight >= _DEMOTED
+        demoted = lines[at].weight >= DEMOTED
         if demoted and room < 0:
             last.append(at)
         else:
@@ -130,7 +130,7 @@ def _tightened(found: list[Remark]) -> list[Remark]:
 
 
 def _faded(weight: float, fading: float) -> float:
-    if weight >= _DEMOTED:
+    if weight >= DEMOTED:
         return weight
     return max(round(weight * fading, 3), REFERENCE / 10 if weight >= REFERENCE / 10 else 1e-3)  # digits take disk
 
@@ -160,7 +160,7 @@ def _values(lines: list[Line], contents: Sequence[_Content], pins: str) -> dict[
         if key in said or content.spelling in pins:
             continue
         gain = sum(worth * _REPEATED if word in known else worth for word, worth in content.worth.items())
-        weight = min(line.weight, RULE * 5) if line.weight >= _DEMOTED else line.weight
+        weight = min(line.weight, RULE * 5) if line.weight >= DEMOTED else line.weight
         if weight >= REFERENCE / 10 and content.codes and content.codes <= codes:
             weight = 2.0  # a later line has the reference
         values[at] = weight * ((gain + 0.1) / (line.tokens + 1) if weight < RULE / 2 else 0.5)
@@ -203,6 +203,6 @@ def _rank_corrections(
                 lines[at] = msgspec.structs.replace(
                     lines[at], weight=max(lines[at].weight, min(lines[old].weight, RULE))
                 )
-            elif content.spelling in pins and not contents[old].codes and lines[old].weight < _DEMOTED:
+            elif content.spelling in pins and not contents[old].codes and lines[old].weight < DEMOTED:
                 del values[old]
     return corrections
