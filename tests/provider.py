@@ -32,6 +32,7 @@ class Say:
     text: str = ""
     calls: list = field(default_factory=list)  # (name, arguments as a dict or as JSON text)
     thinking: str | None = None  # signed, encrypted or as reasoning_content, as the API has it
+    pauses: bool = False  # Anthropic: the turn stops at a web search, whose result opens the next reply
     broken: str | None = None  # a stream stops half way: "cut" ends it, "reset" drops it, "error" reports an error
     delay: float = 0  # seconds between a stream's events
     headers: dict = field(default_factory=dict)

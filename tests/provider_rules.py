@@ -198,7 +198,8 @@ def _anthropic(request):
         if message["role"] not in ("user", "assistant"):
             placed = before.get("role") == "user" and after.get("role", "assistant") == "assistant"
             need(message["role"] == "system" and placed and MID_SYSTEM.match(request.model), "Unexpected role.")
-    need(messages[-1]["role"] != "assistant", "This model does not support assistant message prefill.")
+    paused = request.units[-1]["type"] == "server_tool_use"
+    need(paused or messages[-1]["role"] != "assistant", "This model does not support assistant message prefill.")
     content = request.units[len(body.get("tools") or ()) :]
     nested = [
         b for unit in content if unit["type"] == "tool_result" and unit.get("content") for b in blocks(unit["content"])

@@ -56,3 +56,23 @@ def clerk(request):
         calls = [("order", {"n": request.number + i}) for i in range(1 + step % 2)]
         return Say("Let me look." if step else "", calls, thinking)
     return Say(f"Answer {request.number}: it is on its way, 请再等两天。", thinking=thinking)
+
+
+def searcher(request):
+    """A Claude that pauses twice in each turn."""
+    return Say(f"Step {request.number}.", thinking=f"Thought {request.number}.", pauses=request.number % 3 < 2)
+
+
+def search_twice(calls, stream, **more):
+    """Two of ``searcher``'s turns, continued as Anthropic's manual says."""
+    history = []
+    for n in range(2):
+        history.append({"role": "user", "content": question(n)})
+        for reason in ("pause_turn", "pause_turn", "end_turn"):
+            if stream:
+                with calls.stream(**arguments("anthropic", history, **more)) as events:
+                    response = events.get_final_message()
+            else:
+                response = calls.create(**arguments("anthropic", history, **more))
+            assert response.stop_reason == reason
+            history += replayed("anthropic", response)

@@ -106,8 +106,10 @@ def _item_events(item):
 
 def anthropic(request, say, issued):
     parts = []  # each block, how it starts in a stream, and its deltas
+    if (last := request.units[-1])["type"] == "server_tool_use":
+        parts.append(({"type": "web_search_tool_result", "tool_use_id": last["id"], "content": []}, {}, []))
     if say.thinking is not None:
-        signature = sign(say.thinking, request.units)
+        signature = sign(say.thinking, [*request.units, *(block | {"role": "assistant"} for block, _, _ in parts)])
         deltas = [{"type": "thinking_delta", "thinking": piece} for piece in pieces(say.thinking)]
         deltas.append({"type": "signature_delta", "signature": signature})
         block = {"type": "thinking", "thinking": say.thinking, "signature": signature}
@@ -119,6 +121,9 @@ def anthropic(request, say, issued):
         deltas = [{"type": "input_json_delta", "partial_json": piece} for piece in ["", *pieces(arguments)]]
         block = {"type": "tool_use", "id": id, "name": name, "input": json.loads(arguments)}
         parts.append((block, {"input": {}}, deltas))
+    if say.pauses:
+        search = {"type": "server_tool_use", "id": f"srvtoolu_{request.number}", "name": "web_search", "input": {}}
+        parts.append((search, {}, []))
     usage = {
         "input_tokens": request.tokens - request.cached - request.written,
         "cache_read_input_tokens": request.cached,
@@ -126,7 +131,10 @@ def anthropic(request, say, issued):
         "output_tokens": 1,
     }
     head = {"id": f"msg_{request.number}", "type": "message", "role": "assistant", "model": request.model}
-    stop = {"stop_reason": "tool_use" if say.calls else "end_turn", "stop_sequence": None}
+    stop = {
+        "stop_reason": "tool_use" if say.calls else "pause_turn" if say.pauses else "end_turn",
+        "stop_sequence": None,
+    }
     opening = head | {"content": [], "stop_reason": None, "stop_sequence": None, "usage": usage}
     events = [{"type": "message_start", "message": opening}, {"type": "ping"}]
     for index, (block, start, deltas) in enumerate(parts):

@@ -52,6 +52,7 @@ def test_a_long_conversation_with_tools_folds_and_is_accepted(kind, api, setting
     assert all(usage.input == r.tokens for usage, r in recorded if not (uncounted and r.stream))
     assert {r.stream for r in provider.requests} == {False, True}
     assert all(a.turn.tools[0]["function"]["name"] == "order" for a in activities)
+    assert {a.turn.model for a in activities} == {bot.model}
 
 
 @every_way

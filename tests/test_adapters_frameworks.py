@@ -192,3 +192,14 @@ def test_pydantic_ai_runs_at_once_keep_their_own_turns(cm):
         bot._runner.run(together())
     for name in "abcd":
         assert [m["content"] for m in cm.session(name).history()] == [f"I am {name}.", f"You said: I am {name}."]
+
+
+def test_models_replace_the_agents_own_only_where_a_scene_asks():
+    cm = ContextManager(":memory:", scenes=[Scene("refund", model="gpt-4.1")])
+    with Provider() as provider, LangChain(provider, cm) as bot:
+        own = bot.chat_model()
+        context = ContextMiddleware(cm, models={"gpt-4.1": own.model_copy(update={"temperature": 0.5})})
+        for scene in ("main", "refund"):
+            cm.session(scene).switch(scene, hold=True)
+            context.invoke(own, ["Hello"], {"configurable": {"thread_id": scene}})
+    assert [request.body.get("temperature") for request in provider.requests] == [None, 0.5]

@@ -22,6 +22,7 @@ import openai
 import pytest
 import small_model
 from provider import Fail, Provider, Say, echo
+from provider_talk import search_twice, searcher
 from servers import wait_until
 from support import chatter, say, schema, seen, sentence
 
@@ -318,6 +319,14 @@ def test_a_prefill_is_sent_last_and_stored_with_the_rest(gateway, provider, id, 
     gateway.post([say("user", "A colour, as JSON"), prefill], id, stream=stream)
     assert provider.requests[0].messages == [say("user", "A colour, as JSON"), prefill]
     assert gateway.history(id) == ["A colour, as JSON", '{"colour": "red"}']
+
+
+@both_ways
+def test_a_paused_turn_goes_on_and_is_stored_as_one_reply(gateway, provider, id, stream):
+    provider.script = searcher
+    search_twice(gateway.client("anthropic", id).messages, stream)
+    assert sum(unit["type"] == "web_search_tool_result" for unit in provider.requests[-1].units) == 3
+    assert gateway.history(id)[1::2] == ["Step 0.\n\nStep 1.\n\nStep 2.", "Step 3.\n\nStep 4.\n\nStep 5."]
 
 
 def test_a_model_that_takes_no_prefill_says_so_itself(gateway, provider):

@@ -13,7 +13,20 @@ import openai
 import pydantic
 import pytest
 from provider import Fail, Provider, Say
-from provider_talk import MODELS, TOOLS, arguments, clerk, client_for, question, replayed, resource, results
+from provider_request import unmarked
+from provider_talk import (
+    MODELS,
+    TOOLS,
+    arguments,
+    clerk,
+    client_for,
+    question,
+    replayed,
+    resource,
+    results,
+    search_twice,
+    searcher,
+)
 
 from ctxmode import ContextManager, CtxmodeError, Scene
 from ctxmode.clients import wrap
@@ -334,3 +347,21 @@ def test_calls_that_cannot_be_managed_are_refused_before_anything_happens(cm):
 def test_importing_wrap_imports_no_sdk():
     code = "import sys, ctxmode.clients; sys.exit(bool({'openai', 'anthropic'} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_paused_turn_goes_on_and_is_stored_as_one_reply(cm, stream):
+    with Provider(searcher) as managed, Provider(searcher) as direct:
+        search_twice(wrapped(managed, "anthropic", cm), stream, session="u")
+        search_twice(direct.anthropic().messages, stream)
+    assert [unmarked(r.units) for r in managed.requests] == [r.units for r in direct.requests]
+    replies = ["Step 0.\n\nStep 1.\n\nStep 2.", "Step 3.\n\nStep 4.\n\nStep 5."]
+    assert [m["content"] for m in cm.session("u").history()] == [question(0), replies[0], question(1), replies[1]]
+
+
+def test_a_prefill_is_sent_last_and_stored_with_the_rest(cm):
+    history = [*HELLO, {"role": "assistant", "content": "Good"}]
+    with Provider(lambda _: " morning.") as provider:
+        wrapped(provider, "chat", cm).create(**arguments("chat", history, model="qwen3", session="u"))
+    assert provider.requests[0].messages == history
+    assert [m["content"] for m in cm.session("u").history()] == ["Hello", "Good morning."]

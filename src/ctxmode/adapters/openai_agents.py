@@ -17,6 +17,7 @@ from ctxmode.errors import CtxmodeError, missing_extra
 from ctxmode.formats import Usage, to_responses
 from ctxmode.formats.layout import layout_of
 from ctxmode.formats.shapes import Json, carried
+from ctxmode.formats.streams import ENDINGS, OPENINGS
 
 try:
     from agents import FunctionTool, Model, ModelProvider, ModelResponse, ModelSettings, RunConfig
@@ -24,9 +25,6 @@ except ModuleNotFoundError as error:
     raise missing_extra("The Agents SDK adapter", "agents") from error
 
 __all__ = ["run_config"]
-
-_OPENING = ("response.created", "response.in_progress", "response.failed", "error")
-_FINISHED = ("response.completed", "response.incomplete")
 
 
 def run_config(
@@ -127,9 +125,9 @@ class _Managed(Model):
                 async with aclosing(events):
                     async for event in events:
                         held.append(event)
-                        if event.type in _FINISHED:
+                        if event.type in ENDINGS:
                             await attempt.arecord({"output": event.response.output}, usage=_usage(event.response.usage))
-                        seen = seen or event.type not in _OPENING
+                        seen = seen or event.type not in OPENINGS
                         while seen and held:
                             yield held.pop(0)
             except Exception as error:
@@ -148,13 +146,13 @@ class _Managed(Model):
         prompt = [{"role": "system", "content": given["system_instructions"]}] if given["system_instructions"] else []
         items = [given["input"]] if isinstance(given["input"], str) else given["input"]
         attempt = Attempt(provider.cm, provider.session, provider.options)
-        await attempt.atake_in([*prompt, *items], WIRE, _schemas(given))
+        await attempt.atake_in([*prompt, *items], WIRE, _schemas(given), self.model)
         return attempt, given
 
     def _request(self, attempt: Attempt, given: Json) -> tuple[Model, Json]:
         model, settings, out = self._inner, given["model_settings"], attempt.turn.outgoing()
-        if out.model and out.model != self.model:
-            model = self._provider.for_scene(out.model, model)
+        if (wanted := attempt.configured_model) and wanted != self.model:
+            model = self._provider.for_scene(wanted, model)
             settings = _with_defaults_of(model, self._inner, settings)
         name = getattr(model, "model", None)
         for message in out.messages[: out.rewritten]:

@@ -6,12 +6,16 @@ from collections.abc import Callable
 from typing import Any
 
 from ctxmode.api.manager import ContextManager
-from ctxmode.clients.apis import ANTHROPIC, CHAT, RESPONSES, Api
-from ctxmode.clients.call import OPTIONS, Call
-from ctxmode.clients.sending import asend, astream, send, stream
+from ctxmode.clients.apis import ANTHROPIC, CHAT, RESPONSES, Api, check
+from ctxmode.clients.call import Call
+from ctxmode.clients.sending import Method, asend, astream, send, stream
 from ctxmode.errors import CtxmodeError
 
 __all__ = ["wrap"]
+
+_OPTIONS = ("scene", "stage", "knowledge", "note")  # not "include": the Responses API has its own
+_UNSET = ("Omit", "NotGiven")  # the SDKs' sentinels
+_SENDERS = {"create": (send, asend), "parse": (send, asend), "stream": (stream, astream)}
 
 
 def wrap(client: Any, cm: ContextManager) -> Any:
@@ -46,21 +50,13 @@ def _adopt(client: Any, cm: ContextManager) -> Any:
     return client
 
 
-_SENDERS: dict[str, tuple[Callable[[Call], Any], Callable[[Call], Any]]] = {
-    "create": (send, asend),
-    "parse": (send, asend),
-    "stream": (stream, astream),
-}
-
-
-def _taking_session(
-    method: Callable[..., Any], api: Api, cm: ContextManager, sender: Callable[[Call], Any]
-) -> Callable[..., Any]:
+def _taking_session(method: Method, api: Api, cm: ContextManager, sender: Callable[[Call, Method], Any]) -> Method:
     @functools.wraps(method)
     def managed(*args: Any, session: Any = None, **arguments: Any) -> Any:
-        options = {name: value for name in OPTIONS if (value := arguments.pop(name, None)) is not None}
+        options: Any = {name: value for name in _OPTIONS if (value := arguments.pop(name, None)) is not None}
         if session is not None:
-            return sender(Call(api, functools.partial(method, *args), cm, session, options, arguments))
+            check(given := {name: value for name, value in arguments.items() if type(value).__name__ not in _UNSET})
+            return sender(Call(api, cm, session, options, given), functools.partial(method, *args))
         if options:
             raise CtxmodeError(f"{', '.join(options)} applies to a session. Pass session= too, or leave it out.")
         return method(*args, **arguments)

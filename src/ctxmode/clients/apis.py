@@ -4,7 +4,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ctxmode.api.turn import Turn
+from ctxmode.clients.skim import WIRE, Dialect
 from ctxmode.errors import CtxmodeError
+from ctxmode.formats.anthropic import join_paused
 from ctxmode.formats.shapes import Json, carried, only, without
 
 
@@ -12,8 +14,9 @@ class Api(NamedTuple):
     """``write`` gives the arguments to send, from the turn and those that the caller gave."""
 
     history: str
-    system: str | None
+    system: str  # empty where the prompt is in the history
     write: Callable[[Turn, Json], Json]
+    dialect: Dialect = WIRE
 
 
 def check(given: Json) -> None:
@@ -77,6 +80,6 @@ def _prolong(blocks: list[Json]) -> None:
             block["cache_control"]["ttl"] = "1h"
 
 
-CHAT = Api("messages", None, _chat)
+CHAT = Api("messages", "", _chat)
 RESPONSES = Api("input", "instructions", _responses)
-ANTHROPIC = Api("messages", "system", _anthropic)
+ANTHROPIC = Api("messages", "system", _anthropic, WIRE._replace(read=lambda entries: join_paused(WIRE.read(entries))))

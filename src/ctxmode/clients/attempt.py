@@ -10,8 +10,10 @@ from ctxmode.api.manager import ContextManager
 from ctxmode.api.session import Session
 from ctxmode.api.threads import threaded
 from ctxmode.clients.skim import Dialect, sync
+from ctxmode.core.limits import NAME_CHARACTERS
+from ctxmode.core.state import State
 from ctxmode.errors import CtxmodeError
-from ctxmode.formats import Usage, is_overflow, read_reply, read_tools
+from ctxmode.formats import Reply, Usage, is_overflow, read_reply, read_tools
 from ctxmode.formats.shapes import without
 
 logger = logging.getLogger("ctxmode")
@@ -19,6 +21,8 @@ logger = logging.getLogger("ctxmode")
 
 class Attempt:
     """``session`` is an id or a ``Session``. With None, the turn is made from the history alone."""
+
+    unmatched_level = logging.WARNING
 
     def __init__(self, cm: ContextManager, session: Any, options: Options) -> None:
         self._cm, self._options, self._retried = cm, options, False
@@ -28,19 +32,29 @@ class Attempt:
     def executor(self) -> Executor | None:
         return (self._session or self._cm).executor
 
-    def take_in(self, history: Sequence[Any], dialect: Dialect, tools: Iterable[Any] | None) -> None:
-        """Store what is new in the history, and set ``turn``."""
+    def take_in(self, history: Sequence[Any], dialect: Dialect, tools: Iterable[Any] | None, model: object) -> None:
+        """Store what is new in the history, and set ``turn``. ``model`` is the caller's, if that has a name."""
         schemas = None if tools is None else [without(tool, *SECRET_FIELDS) for tool in read_tools(tools)]
-        options = self._options | {"tools": schemas}
+        options: Options = {"model": model if isinstance(model, str) and 0 < len(model) <= NAME_CHARACTERS else None}
+        options |= self._options | {"tools": schemas}
         if self._session is None:
             self.turn = self._cm.fit(dialect.read(history), **options)
             return
         self.turn = sync(self._session, history, dialect, options)
         if not self.turn.stored:
-            logger.warning(
+            logger.log(
+                self.unmatched_level,
                 "These messages match nothing in the session, so they are sent without its memory and not stored. "
-                "Resend the conversation with each call, or leave out session= for a side request."
+                "Resend the conversation with each call, or leave out session= for a side request.",
             )
+
+    @property
+    def configured_model(self) -> str | None:
+        """The model that is to replace the caller's. Where there is none, ``turn.model`` is the caller's own."""
+        cm, key = (self._session.manager, self._session.key) if self._session else (self._cm, "")
+        setup = cm.setup_for(key, State(version=self.turn.version))
+        scene = setup.scenes.get(self.turn.scene)
+        return (scene and scene.model) or setup.settings.model or self._options.get("model")
 
     def overflowed(self, failure: object) -> bool:
         """Whether an exception or a stream's event is the first overflow of this call."""
@@ -59,10 +73,14 @@ class Attempt:
             return False
         return True
 
+    def read(self, response: object) -> Reply:
+        """The reply to store."""
+        return read_reply(response)
+
     def record(self, response: object, broken: bool = False, usage: Usage | None = None) -> None:
         """Store the reply. If that fails the caller still gets it, and their next call brings it in."""
         try:
-            reply = read_reply(response)
+            reply = self.read(response)
             partial = broken or not reply.finished
             if reply.message["content"] or not partial:
                 self.turn.record(reply.message, usage=usage or reply.usage, partial=partial)

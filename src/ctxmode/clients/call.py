@@ -1,58 +1,66 @@
-"""One managed call, apart from the waiting: the SDK's arguments in, and those to send out."""
+"""One call to a provider's API, apart from the waiting: the caller's arguments in, and those to send out."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ctxmode.api.inputs import Options
 from ctxmode.api.manager import ContextManager
 from ctxmode.api.threads import threaded
-from ctxmode.clients.apis import CHAT, Api, check
+from ctxmode.clients.apis import CHAT, RESPONSES, Api
 from ctxmode.clients.attempt import Attempt
-from ctxmode.clients.skim import WIRE
+from ctxmode.clients.skim import fields_of
+from ctxmode.core.messages import checked
 from ctxmode.errors import CtxmodeError
+from ctxmode.formats import Reply, read_input, read_reply
+from ctxmode.formats.anthropic import continued
 from ctxmode.formats.shapes import Json, carried
-
-OPTIONS = ("scene", "stage", "knowledge", "note")  # not "include": the Responses API has its own
-_UNSET = ("Omit", "NotGiven")  # the SDKs' sentinels
 
 
 class Call(Attempt):
-    """The SDK's ``method`` with the caller's arguments, on its way through a session."""
+    """Assistant messages that end the history are a reply to go on with: a prefill, or a turn that was paused.
 
-    def __init__(
-        self, api: Api, method: Callable[..., Any], cm: ContextManager, session: Any, options: Any, arguments: Json
-    ) -> None:
-        self._api, self._method = api, method
-        self._given = given = {name: value for name, value in arguments.items() if type(value).__name__ not in _UNSET}
-        super().__init__(cm, session, options | {"model": given.get("model") or None})
-        check(given)
+    They are sent last, as they came, and stored as one reply with their continuation.
+    """
+
+    def __init__(self, api: Api, cm: ContextManager, session: Any, options: Options, given: Json) -> None:
+        super().__init__(cm, session, options)
         if given.get(api.history) is None:
             raise CtxmodeError(f"A call with session= needs its conversation. Pass {api.history}=.")
-        for name in (api.history, api.system or "", "tools"):
-            if isinstance(given.get(name), Iterable) and not isinstance(given[name], str | Mapping):
-                given[name] = list(given[name])
-        if not isinstance(given[api.history], list):
-            given[api.history] = [given[api.history]]
+        lists = {name: list(given[name]) for name in (api.history, api.system, "tools") if _is_many(given.get(name))}
+        self._api, self._given = api, given | {api.history: [given[api.history]]} | lists
         self.streams = bool(given.get("stream"))
 
     @property
     def hides_usage(self) -> bool:
-        """Whether we ask for a chat stream's last chunk, with the usage and no choices, and the caller does not."""
+        """Whether this is a chat stream whose last chunk, with the usage and no choices, the caller did not ask for."""
         return self._api is CHAT and self.streams and "include_usage" not in carried(self._given, "stream_options")
 
     def prepare(self) -> None:
         """Take in what is new."""
-        given, system = self._given, self._given.get(self._api.system or "")
+        api, given = self._api, self._given
+        history, system = given[api.history], api.system and given.get(api.system)
+        end = len(history)
+        while end and api is not RESPONSES and fields_of(history[end - 1]).get("role") == "assistant":
+            end -= 1
+        self._prefill = history[end:]
+        self._begun = [checked(message) for message in read_input(self._prefill)]
         prompt = [{"role": "system", "content": system}] if system else []
-        self.take_in([*prompt, *given[self._api.history]], WIRE, given.get("tools"))
+        self.take_in(prompt + history[:end], api.dialect, given.get("tools"), given.get("model"))
 
-    def send(self) -> Any:
-        """Call the SDK. With an async client, that gives something to await."""
-        turn = self.turn
-        arguments = self._api.write(turn, self._given)
-        if turn.model:
-            arguments["model"] = turn.model
-        if self.hides_usage:
-            arguments["stream_options"] = carried(arguments, "stream_options") | {"include_usage": True}
-        return self._method(**arguments)
+    def outgoing(self) -> Json:
+        """The arguments to send."""
+        arguments = self._api.write(self.turn, self._given)
+        arguments[self._api.history] = arguments[self._api.history] + self._prefill
+        return arguments | {"model": self.turn.model} if self.turn.model else arguments
+
+    def read(self, response: object) -> Reply:
+        reply = read_reply(response)
+        if self._begun:
+            return reply._replace(message=continued([*self._begun, reply.message], self.turn.model))
+        return reply
 
     aprepare = threaded(prepare)
+
+
+def _is_many(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | Mapping)

@@ -6,14 +6,24 @@ from typing import Any
 
 from ctxmode.clients.call import Call
 from ctxmode.clients.tap import Again, atap, tap
+from ctxmode.formats.shapes import Json, carried
+
+Method = Callable[..., Any]
 
 
-def send(call: Call, start: Callable[[Any], Any] = lambda result: result) -> Any:
+def _arguments(call: Call) -> Json:
+    arguments = call.outgoing()
+    if call.hides_usage:
+        arguments["stream_options"] = carried(arguments, "stream_options") | {"include_usage": True}
+    return arguments
+
+
+def send(call: Call, method: Method) -> Any:
     """Prepare, send, and record now or when the stream ends. A call overflows only once, so the loop ends."""
     call.prepare()
     while True:
         try:
-            result = start(call.send())
+            result = method(**_arguments(call))
             if call.streams:
                 tap(result, call)
             else:
@@ -26,12 +36,12 @@ def send(call: Call, start: Callable[[Any], Any] = lambda result: result) -> Any
                 raise
 
 
-async def asend(call: Call, start: Callable[[Any], Any] = lambda result: result) -> Any:
+async def asend(call: Call, method: Method) -> Any:
     """The async twin of `send`."""
     await call.aprepare()
     while True:
         try:
-            result = await start(call.send())
+            result = await method(**_arguments(call))
             await (atap(result, call) if call.streams else call.arecord(result))
             return result
         except Again:
@@ -42,16 +52,16 @@ async def asend(call: Call, start: Callable[[Any], Any] = lambda result: result)
 
 
 @contextmanager
-def stream(call: Call) -> Iterator[Any]:
+def stream(call: Call, method: Method) -> Iterator[Any]:
     """The SDK's ``stream()`` helper, which sends when it is entered."""
     call.streams = True
-    with send(call, lambda manager: manager.__enter__()) as helper:
+    with send(call, lambda **arguments: method(**arguments).__enter__()) as helper:
         yield helper
 
 
 @asynccontextmanager
-async def astream(call: Call) -> AsyncIterator[Any]:
+async def astream(call: Call, method: Method) -> AsyncIterator[Any]:
     """The async twin of `stream`."""
     call.streams = True
-    async with await asend(call, lambda manager: manager.__aenter__()) as helper:
+    async with await asend(call, lambda **arguments: method(**arguments).__aenter__()) as helper:
         yield helper

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import filterfalse, islice
 from typing import Any, NamedTuple
 
 from ctxmode.api import inputs
@@ -9,7 +10,7 @@ from ctxmode.api.session import Session
 from ctxmode.api.turn import Turn
 from ctxmode.core import actions
 from ctxmode.core.events import Prepared
-from ctxmode.core.messages import text_of
+from ctxmode.core.messages import checked, text_of
 from ctxmode.core.step import Step
 from ctxmode.formats import read_input
 
@@ -23,13 +24,18 @@ class Dialect(NamedTuple):
     answers: Callable[[Any], bool]
 
 
+def fields_of(entry: Any) -> dict[str, Any]:
+    """A dict, or the fields of an SDK's object, without the cost of converting it."""
+    return entry if isinstance(entry, dict) else getattr(entry, "__dict__", {})
+
+
 def _answers(entry: Any) -> bool:
-    fields = entry if type(entry) is dict else getattr(entry, "__dict__", {})
-    if "role" not in fields:
+    fields = fields_of(entry)
+    if (role := fields.get("role")) is None:
         return str(fields.get("type")).endswith(("_call", "_call_output", "reasoning"))
-    if fields["role"] == "user" and type(blocks := fields.get("content")) is list and blocks:
+    if role == "user" and type(blocks := fields.get("content")) is list and blocks:
         return all(type(block) is dict and block.get("type") == "tool_result" for block in blocks)
-    return fields["role"] in ("assistant", "tool")
+    return role in ("assistant", "tool")
 
 
 WIRE = Dialect(read_input, _answers)
@@ -40,21 +46,23 @@ def sync(session: Session, history: Sequence[Any], dialect: Dialect, options: in
 
     Exchanges are matched by their questions, so where the log has the same questions, its replies stand anyway.
     """
-    asking = [index for index, entry in enumerate(history) if not dialect.answers(entry)]
-    if len(asking) > _WHOLE:
-        old = dialect.read([history[index] for index in asking[:-_WHOLE]])
-        messages, ask = inputs.read_request([*old, *dialect.read(history[asking[-_WHOLE] :])], options)
-        skimmed = sum(message["role"] == "user" for message in old)
-        questions = [text_of(message) for message in messages if message["role"] == "user"]
+    asking = (index for index in reversed(range(len(history))) if not dialect.answers(history[index]))
+    cut = next(islice(asking, _WHOLE - 1, None), 0)
+    old = dialect.read(list(filterfalse(dialect.answers, history[:cut])))
+    skimmed = [each if type(each.get("content")) is str else checked(each) for each in old if each["role"] == "user"]
+    if skimmed:  # they are only compared, never stored, so a text needs no check
+        prompts = [each for each in old if each["role"] not in ("user", "assistant", "tool")]
+        newest, ask = inputs.read_request([*prompts, *dialect.read(history[cut:])], options)
+        questions = [*map(text_of, skimmed), *(text_of(each) for each in newest if each["role"] == "user")]
 
         def decide(step: Step, _: str) -> Prepared:
             archive = step.archive()
             with archive.lock:
                 logged = archive.questions
-                goes_on = len(logged) > max(skimmed, 1) and logged[0] != logged[1]  # the same twice could be a window
+                goes_on = len(logged) > len(skimmed) and logged[0] != logged[1]  # the same twice could be a window
                 if not (goes_on and logged == questions[: len(logged)]):
                     raise actions.Unrelated
-            return actions.sync(step, messages, ask)
+            return actions.sync(step, skimmed + newest, ask)
 
         with suppress(actions.Unrelated):
             return session.take_turn(decide, ask.id)

@@ -10,9 +10,9 @@ from typing import Any
 
 from ctxmode.clients.call import Call
 from ctxmode.formats.shapes import Json, plain
-from ctxmode.formats.streams import ENDINGS
+from ctxmode.formats.streams import ENDINGS, OPENINGS
 
-_HELD = ("response.created", "response.in_progress", "response.failed", "error", *ENDINGS)
+_HELD = (*OPENINGS, *ENDINGS)
 
 
 class _Gate:

@@ -1,6 +1,7 @@
 """Anthropic Messages."""
 
 import re
+from collections.abc import Sequence
 
 from ctxmode.formats.ids import mend_ids
 from ctxmode.formats.layout import Draft, function_call, layout_of, words_of
@@ -44,6 +45,31 @@ def read_assistant(blocks: list[Json], model: str | None = None) -> Json:
     order = [without(entry, "span") for entry in draft.layout]
     calls = [_CALL] * len(draft.calls)
     return draft.message(None if order in (calls, [_TEXT, *calls]) else _FIELD)
+
+
+def continued(parts: Sequence[Json], model: str | None = None) -> Json:
+    """As one message, a reply that came in parts: a prefill and its continuation, or the steps of a paused turn."""
+    if not any(_FIELD in part for part in parts):
+        begun, rest = "".join(map(text_of, parts[:-1])), text_of(parts[-1])
+        return parts[-1] if rest.startswith(begun) else parts[-1] | {"content": begun + rest}  # some servers repeat it
+    ids = {str(entry.get("tool_use_id", entry.get("id"))) for part in parts for entry in layout_of(part, _FIELD)}
+    blocks = [block for part in parts for block in _assistant_blocks(part, model, False, ids)]
+    return read_assistant(blocks, model) | only(parts[-1], "timestamp")
+
+
+def join_paused(messages: list[Json]) -> list[Json]:
+    """A history in which each reply that ran server tools is one message with the replies that went on from it."""
+    runs: list[list[Json]] = []
+    for message in messages:
+        if runs and message["role"] == "assistant" and _may_have_paused(runs[-1][0]):
+            runs[-1].append(message)
+        else:
+            runs.append([message])
+    return [continued(run) if run[1:] else run[0] for run in runs]
+
+
+def _may_have_paused(message: Json) -> bool:
+    return not message.get("tool_calls") and any(entry["type"] in _SERVER_CALLS for entry in layout_of(message, _FIELD))
 
 
 def read_results(message: Json) -> list[Json]:

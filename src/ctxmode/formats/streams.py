@@ -4,6 +4,9 @@ from typing import Any
 
 from ctxmode.formats.shapes import Json, as_object, filled, without
 
+OPENINGS = ("response.created", "response.in_progress", "response.failed", "error")
+"""The events that can come before, or with, the report of an overflow."""
+
 ENDINGS = ("message_stop", "response.completed", "response.incomplete")
 """The last event of a finished Anthropic or Responses stream."""
 

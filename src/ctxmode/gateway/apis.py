@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from aiohttp import web
 
-from ctxmode.api.turn import Turn
 from ctxmode.clients import apis
 from ctxmode.formats.shapes import Json
 
@@ -26,8 +25,7 @@ class Api(NamedTuple):
     path: str
     key_header: str
     key_format: str
-    opening: Callable[[Json], list[Json]]  # the messages that a request holds outside its list
-    write: Callable[[Turn, Json], Json]  # the caller's request with a turn's context in place of its own
+    arguments: apis.Api
     error: Callable[[Refusal], Json]
     error_event: bytes
 
@@ -37,8 +35,7 @@ CHAT = Api(
     path="/chat/completions",
     key_header="Authorization",
     key_format="Bearer {}",
-    opening=lambda body: [],
-    write=apis.CHAT.write,
+    arguments=apis.CHAT,
     error=lambda error: {"error": {"message": str(error), "type": error.kind, "param": None, "code": None}},
     error_event=b"data: %s\n\n",
 )
@@ -47,8 +44,7 @@ MESSAGES = Api(
     path="/messages",
     key_header="X-Api-Key",
     key_format="{}",
-    opening=lambda body: [{"role": "system", "content": body["system"]}] if body.get("system") else [],
-    write=apis.ANTHROPIC.write,
+    arguments=apis.ANTHROPIC,
     error=lambda error: {"type": "error", "error": {"type": error.kind, "message": str(error)}},
     error_event=b"event: error\ndata: %s\n\n",
 )

@@ -34,10 +34,10 @@ def make_app(
 
     async def chat(request: web.Request) -> web.StreamResponse:
         api, namespace = api_of(request), f"{manager.namespace or GATEWAY}-{access.admit(request)}"
-        relay = Relay(request, api, await _body(request, max_body, upstream.timeout), namespace)
-        await relay.prepare(manager)
+        relay = Relay(request, api, await _body(request, max_body, upstream.timeout), manager, namespace)
+        await relay.aprepare()
         async with upstream.ask(request, api, api.path, relay.outgoing(), with_keys=with_keys) as answer:
-            if not (answer.overflowed and await relay.shrink()):
+            if not (answer.overflowed and await relay.ashrink()):
                 return await relay.deliver(answer, upstream.timeout)
         async with upstream.ask(request, api, api.path, relay.outgoing(), with_keys=with_keys) as answer:
             return await relay.deliver(answer, upstream.timeout)

@@ -3,17 +3,14 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from urllib.parse import quote
 
 import msgspec
 from aiohttp import web
 
 from ctxmode.api.manager import ContextManager
-from ctxmode.api.turn import Turn
-from ctxmode.core.messages import checked, text_of
+from ctxmode.clients.call import Call
 from ctxmode.errors import CtxmodeError
-from ctxmode.formats import read_input, read_reply
 from ctxmode.formats.shapes import Json
 from ctxmode.gateway.apis import Api, Refusal
 from ctxmode.gateway.upstream import Answer, data_of, objects
@@ -21,41 +18,22 @@ from ctxmode.gateway.upstream import Answer, data_of, objects
 logger = logging.getLogger("ctxmode.gateway")
 
 
-class Relay:
-    """A caller's request and its turn. A final assistant message is a prefill: it is sent on as it came."""
+class Relay(Call):
+    """A call that came over HTTP."""
 
-    turn: Turn
+    unmatched_level = logging.DEBUG  # chat clients ask for titles as a matter of course
 
-    def __init__(self, request: web.Request, api: Api, body: Json, namespace: str) -> None:
+    def __init__(self, request: web.Request, api: Api, body: Json, manager: ContextManager, namespace: str) -> None:
         messages = body.get("messages")
         if not isinstance(messages, list) or not messages or not all(isinstance(each, dict) for each in messages):
             raise Refusal(400, "'messages' must be a list of message objects, with at least one.")
         if not isinstance(body.get("model"), str | None):
             raise Refusal(400, "'model' must be a text.")
-        end = len(messages) - (messages[-1].get("role") == "assistant")
-        self._request, self._api, self._body, self._namespace = request, api, body, namespace
-        self._messages, self._prefill = api.opening(body) + messages[:end], messages[end:]
-        self._begun = "".join(text_of(checked(message)) for message in read_input(self._prefill))
-
-    async def prepare(self, manager: ContextManager) -> None:
-        id = self._request.headers.get("X-Session-Id", "").strip()
+        id = request.headers.get("X-Session-Id", "").strip()
         stored = id and "{{" not in id  # a template that the client did not fill in would name everyone's session
-        take = manager.session(id, namespace=self._namespace).async_ if stored else manager.afit
-        tools, model = self._body.get("tools") or None, self._body.get("model") or None
-        self.turn = await take(self._messages, tools=tools, model=model)
-
-    async def shrink(self) -> bool:
-        """Fold harder, if that is possible."""
-        with suppress(CtxmodeError):
-            self.turn = await self.turn.ashrink()
-            return True
-        return False
-
-    def outgoing(self) -> Json:
-        """The body for the provider."""
-        model = self.turn.model
-        body = self._api.write(self.turn, self._body)
-        return body | {"messages": body["messages"] + self._prefill} | ({"model": model} if model else {})
+        session = manager.session(id, namespace=namespace) if stored else None
+        super().__init__(api.arguments, manager, session, {}, body | {"tools": body.get("tools") or None})
+        self._request, self._protocol, self._namespace = request, api, namespace
 
     async def deliver(self, answer: Answer, timeout: float) -> web.StreamResponse:
         """Pass the answer on. A reply is recorded before its end is sent, so the caller's next request finds it."""
@@ -77,7 +55,7 @@ class Relay:
                 await self._stream(answer, send)
             except Refusal as refusal:
                 logger.warning("%s", refusal)
-                await send(self._api.error_event % msgspec.json.encode(self._api.error(refusal)))
+                await send(self._protocol.error_event % msgspec.json.encode(self._protocol.error(refusal)))
         except (ConnectionError, TimeoutError):  # the caller has gone, or no longer reads
             if self._request.transport:
                 self._request.transport.abort()
@@ -107,11 +85,8 @@ class Relay:
         """Store a finished reply, and say whether it was one. The caller gets it whatever the store does."""
         finished = False
         try:
-            message, usage, finished = read_reply(data)
+            message, usage, finished = self.read(data)
             if finished:
-                text = message.get("content") or ""
-                if self._begun and isinstance(text, str) and not text.startswith(self._begun):  # some servers repeat it
-                    message["content"] = self._begun + text
                 await self.turn.arecord(message, usage=usage)
         except CtxmodeError as error:
             logger.warning("A reply was passed on but not recorded: %s", error)

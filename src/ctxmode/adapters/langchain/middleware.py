@@ -48,30 +48,32 @@ class ContextMiddleware(AgentMiddleware[Any, Any]):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        return self._call().run(*_given(request), lambda call: handler(self._request(request, call)))
+        return self._call().run(*_given(request), request.model, lambda call: handler(self._request(request, call)))
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
     ) -> ModelResponse[Any]:
-        return await self._call().arun(*_given(request), lambda call: handler(self._request(request, call)))
+        return await self._call().arun(
+            *_given(request), request.model, lambda call: handler(self._request(request, call))
+        )
 
     def invoke(self, model: Any, messages: Iterable[Any], config: RunnableConfig | None = None) -> AIMessage:
         """In place of ``model.invoke(messages)`` in a graph's node. The model may have tools bound."""
 
         def send(call: _Call) -> AIMessage:
-            reply: AIMessage = self._model(model, call.turn.model).invoke(call.messages(), config)
+            reply: AIMessage = self._model(model, call.configured_model).invoke(call.messages(), config)
             return reply
 
-        return self._call(config).run(convert_to_messages(messages), _bound_tools(model), send)
+        return self._call(config).run(convert_to_messages(messages), _bound_tools(model), model, send)
 
     async def ainvoke(self, model: Any, messages: Iterable[Any], config: RunnableConfig | None = None) -> AIMessage:
         """The async twin of ``invoke``."""
 
         def send(call: _Call) -> Awaitable[AIMessage]:
-            reply: Awaitable[AIMessage] = self._model(model, call.turn.model).ainvoke(call.messages(), config)
+            reply: Awaitable[AIMessage] = self._model(model, call.configured_model).ainvoke(call.messages(), config)
             return reply
 
-        return await self._call(config).arun(convert_to_messages(messages), _bound_tools(model), send)
+        return await self._call(config).arun(convert_to_messages(messages), _bound_tools(model), model, send)
 
     def _call(self, config: RunnableConfig | None = None) -> "_Call":
         return _Call(self._cm, self._session(ensure_config(config)), self._options)
@@ -79,7 +81,7 @@ class ContextMiddleware(AgentMiddleware[Any, Any]):
     def _request(self, request: ModelRequest[Any], call: "_Call") -> ModelRequest[Any]:
         messages = call.messages()
         system = messages.pop(0) if isinstance(messages[0], SystemMessage) else None
-        model = self._model(request.model, call.turn.model)
+        model = self._model(request.model, call.configured_model)
         return request.override(model=model, system_message=system, messages=messages)
 
     def _model(self, model: Any, name: str | None) -> Any:
@@ -90,16 +92,17 @@ class ContextMiddleware(AgentMiddleware[Any, Any]):
             return self._models[name].bind_tools(tools) if tools else self._models[name]
         if isinstance(model, RunnableBinding):
             return model.model_copy(update={"bound": self._model(model.bound, name)})
-        for field in ("model_name", "model", "model_id"):
-            if isinstance(vars(model).get(field), str):
-                return model.model_copy(update={field: name})
+        if field := _name_field(model):
+            return model.model_copy(update={field: name})
         raise no_such_model(name, model)
 
 
 class _Call(Attempt):
-    def run(self, history: Sequence[BaseMessage], tools: list[Any], send: Callable[["_Call"], Result]) -> Result:
+    def run(
+        self, history: Sequence[BaseMessage], tools: list[Any], model: Any, send: Callable[["_Call"], Result]
+    ) -> Result:
         self._first = history[:1]
-        self.take_in(history, DIALECT, tools)
+        self.take_in(history, DIALECT, tools, _name_of(model))
         while True:
             try:
                 result = send(self)
@@ -111,10 +114,10 @@ class _Call(Attempt):
                 return result
 
     async def arun(
-        self, history: Sequence[BaseMessage], tools: list[Any], send: Callable[["_Call"], Awaitable[Result]]
+        self, history: Sequence[BaseMessage], tools: list[Any], model: Any, send: Callable[["_Call"], Awaitable[Result]]
     ) -> Result:
         self._first = history[:1]
-        await self.atake_in(history, DIALECT, tools)
+        await self.atake_in(history, DIALECT, tools, _name_of(model))
         while True:
             try:
                 result = await send(self)
@@ -157,6 +160,17 @@ def _given(request: ModelRequest[Any]) -> tuple[Sequence[BaseMessage], list[Any]
     """The history with its prompt, and the schemas of the tools and of the structured output."""
     history = [request.system_message, *request.messages] if request.system_message else [*request.messages]
     return history, [*map(_tool_schema, request.tools), *_output_schemas(request.response_format)]
+
+
+def _name_field(model: Any) -> str | None:
+    fields = getattr(model, "__dict__", {})
+    return next((field for field in ("model_name", "model", "model_id") if isinstance(fields.get(field), str)), None)
+
+
+def _name_of(model: Any) -> str | None:
+    if isinstance(model, RunnableBinding):
+        return _name_of(model.bound)
+    return getattr(model, field) if (field := _name_field(model)) else None
 
 
 def _bound_tools(model: Any) -> list[Any]:

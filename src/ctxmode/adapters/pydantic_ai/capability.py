@@ -54,7 +54,7 @@ class ManagedContext(AbstractCapability[Any]):
         model, parameters = request_context.model, request_context.model_request_parameters
         if request_context.attempt == 1 or self._attempt is None:
             self._attempt = await self._begin(ctx, request_context)
-            model = self._model(model, self._attempt.turn.model)
+            model = self._model(model, self._attempt.configured_model)
         prompt, messages = write(self._attempt.turn.outgoing()._replace(model=model.model_name))
         parameters = replace(parameters, instruction_parts=[InstructionPart(prompt)] if prompt else [])
         return replace(request_context, model=model, messages=messages, model_request_parameters=parameters)
@@ -86,7 +86,8 @@ class ManagedContext(AbstractCapability[Any]):
         instructions = InstructionPart.join(parameters.instruction_parts or [])
         prompt = [ModelRequest([SystemPromptPart(instructions)])] if instructions else []
         attempt = Attempt(self._cm, self._session(ctx), options)
-        await attempt.atake_in([*prompt, *attributed(request.messages)], DIALECT, _schemas(parameters))
+        history = [*prompt, *attributed(request.messages)]
+        await attempt.atake_in(history, DIALECT, _schemas(parameters), request.model.model_name)
         return attempt
 
     def _model(self, model: Model, name: str | None) -> Model:
