@@ -56,9 +56,7 @@ class History:
             self._index(event)
 
     def state_at(self, turn: Entry) -> State:
-        """The state at a turn, as far as its own request goes. Asking in rising order is quickest."""
-        before = self.parent(turn)
-        return self.replay.state(turn.thread, turn.end, before.end if before else 0)
+        return self.replay.state(turn.end)
 
     def parent(self, turn: Entry) -> Entry | None:
         """The thread's turn before this one on the same branch."""

@@ -57,7 +57,7 @@ def overview(history: History) -> Data:
         "page": PAGE,
         "messages": history.messages,
         "folds": sum(cell["folds"] for cell in cells),
-        "pins": len(history.ledger.held),
+        "pins": sum(map(len, history.replay.now.pins.values())),
         "updated": history.events[-1].at,
         "scene_count": len(scenes),
         "scenes": scenes.most_common(_SCENES),
@@ -67,8 +67,8 @@ def overview(history: History) -> Data:
 
 def rows(history: History, turns: Sequence[Entry]) -> list[Data]:
     """Each turn's report, as ``turn.explain()`` gave it, with its cached tokens and what became of it."""
-    wanted = {each.end: each for turn in turns for each in (turn, turn.previous) if each}
-    states = {end: history.state_at(wanted[end]) for end in sorted(wanted)}
+    ends = {each.end for turn in turns for each in (turn, turn.previous) if each}
+    states = {end: history.replay.state(end) for end in ends}
     undone = history.replay.undone
     moved = {move.exchange: move.target for move in history.moves if move.seq not in undone}
     return [
@@ -152,7 +152,7 @@ def _as_prepared(turn: Entry, state: State) -> tuple[State, Prepared]:
 
 def _row(history: History, turn: Entry, state: State, before: Thread | None) -> Data:
     state, prepared = _as_prepared(turn, state)
-    thread = replace(state.thread(turn.thread), correction=None)  # a replay from a fold has only part of it
+    thread = replace(state.thread(turn.thread), correction=None)  # the charts are in our own count
     report = view.report(State(threads={turn.thread: thread}), prepared)
     parent = history.parent(turn)
     if not turn.prepared or (parent and not parent.prepared):  # the report would span all turns since the last request
@@ -182,7 +182,7 @@ def _row(history: History, turn: Entry, state: State, before: Thread | None) -> 
 def _own_fold(history: History, fold: Folded | None) -> Data:
     if fold is None:
         return {"change": None, "cause": None, "folded": 0}
-    held = history.replay.state(fold.thread, fold.seq, fold.seq).thread(fold.thread).messages()
+    held = history.replay.state(fold.seq).thread(fold.thread).messages()
     return {"change": "fold", "cause": fold.cause, "folded": len({said.seq for said in held} - set(fold.kept))}
 
 
