@@ -89,8 +89,8 @@ class Chat:
     def _last(self) -> Turn:
         if self._turn:
             return self._turn
-        if earlier := _sessions.turns(self._session):
-            return self._session.turn(earlier[-1]["id"])
+        if earlier := _sessions.turn_ids(self._session):
+            return self._session.turn(earlier[-1])
         raise CtxmodeError("There is no turn yet. Send a message first.")
 
     def _scene(self, name: str) -> tuple[object, str]:

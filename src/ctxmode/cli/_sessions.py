@@ -36,6 +36,11 @@ def turns(session: Session) -> list[dict[str, Any]]:
     return rows
 
 
+def turn_ids(session: Session) -> list[str]:
+    """Of the turns on the current branch, in order."""
+    return [event.id for event in branch(read_log(session).events) if type(event) is Prepared and event.id]
+
+
 def pins(session: Session) -> list[dict[str, Any]]:
     """The pins in force, in every scene."""
 

@@ -53,12 +53,8 @@ def _list(manager: ContextManager, args: argparse.Namespace) -> None:
 
 
 def _overview(session: Session, args: argparse.Namespace) -> None:
-    scenes, pins, turns, history = (
-        session.scenes(),
-        _sessions.pins(session),
-        _sessions.turns(session),
-        session.history(),
-    )
+    scenes, history = session.scenes(), session.history()
+    pins, turns = _sessions.pins(session), _sessions.turns(session)
     if args.json:
         counts = {"id": session.id, "message_count": len(history), "turn_count": len(turns)}
         print_json(counts | {"scenes": scenes, "pins": pins, "state": session.state(), "turns": turns[-args.limit :]})
@@ -82,7 +78,7 @@ def _messages(session: Session, args: argparse.Namespace) -> None:
 
 
 def _turn(session: Session, args: argparse.Namespace) -> None:
-    ids = [row["id"] for row in _sessions.turns(session)]
+    ids = _sessions.turn_ids(session)
     numbered = {str(number): id for n, id in enumerate(ids) for number in (n + 1, n - len(ids))}
     id = numbered.get(args.turn, args.turn)
     if id not in ids:

@@ -29,30 +29,25 @@ class Request(NamedTuple):
     options: dict[str, Any] | None = None
 
 
-class Managed:
+def managed(manager: ContextManager, conversation: Conversation) -> Iterator[Request]:
     """Requests as a manager makes them. It leaves nothing in the manager's store."""
-
-    def __init__(self, manager: ContextManager) -> None:
-        self.manager = manager
-
-    def requests(self, conversation: Conversation) -> Iterator[Request]:
-        session, routes = self.manager.session(f"eval-{secrets.token_hex(8)}"), bool(self.manager.scenes)
-        options: dict[str, Any] = {}
-        try:
-            for position, turn, options in play(session, conversation):
-                pins = None
-                if conversation.entries[position].labels.spans is not None:
-                    pins = session.look(lambda step, _: _new_pins(step.state))
-                scene = turn.scene if routes else None
-                yield Request(position, None, turn.messages, turn.tools, turn.model, scene, pins, options)
-            for probe in conversation.probes:
-                try:
-                    turn = session.preview(probe.question, **options)
-                except CtxmodeError as error:
-                    raise conversation.node.error(error) from None
-                yield Request(len(conversation.entries), probe, turn.messages, turn.tools, turn.model, options=options)
-        finally:
-            session.delete()
+    session, routes = manager.session(f"eval-{secrets.token_hex(8)}"), bool(manager.scenes)
+    options: dict[str, Any] = {}
+    try:
+        for position, turn, options in play(session, conversation):
+            pins = None
+            if conversation.entries[position].labels.spans is not None:
+                pins = session.look(lambda step, _: _new_pins(step.state))
+            scene = turn.scene if routes else None
+            yield Request(position, None, turn.messages, turn.tools, turn.model, scene, pins, options)
+        for probe in conversation.probes:
+            try:
+                turn = session.preview(probe.question, **options)
+            except CtxmodeError as error:
+                raise conversation.node.error(error) from None
+            yield Request(len(conversation.entries), probe, turn.messages, turn.tools, turn.model, options=options)
+    finally:
+        session.delete()
 
 
 def _new_pins(state: State) -> list[str]:

@@ -2,14 +2,14 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ctxmode.api.manager import ContextManager
 from ctxmode.core.messages import text_of
 from ctxmode.core.setup import Setup
 from ctxmode.evaluation.billing import Bill
-from ctxmode.evaluation.contenders import Managed, Request, Window
+from ctxmode.evaluation.contenders import Request, Window, managed
 from ctxmode.evaluation.scoring import Key
 from ctxmode.jsonfile import Node
 from ctxmode.transcripts import Conversation
@@ -44,23 +44,27 @@ class _Tally:
         self.confusion: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self.worst: list[_Worst] = []  # of each conversation
 
-    def add(self, conversation: Conversation, requests: Sequence[Request], setup: Setup) -> None:
-        key, entries, worst = Key(conversation), conversation.entries, None
+    def begin(self, conversation: Conversation, setup: Setup) -> None:
+        """The requests that follow are this conversation's."""
+        self._conversation, self._setup, self._key, self._most = conversation, setup, Key(conversation), 0
         self.bill.new_conversation()
-        for request in requests:
-            checks = key.check(request)
-            self.total.update(check.measure for check in checks)
-            self.right.update(check.measure for check in checks if check.holds)
-            if not request.probe:
-                self._count_turn(request, conversation, setup)
-            misses = list(dict.fromkeys(check.miss for check in checks if check.miss and not check.holds))
-            if len(misses) > (len(worst.misses) if worst else 0):
-                if request.probe:
-                    worst = _Worst(conversation.id, None, request.probe.question, misses, conversation.node)
-                else:
-                    message, _, node = entries[request.position]
-                    worst = _Worst(conversation.id, request.position + 1, text_of(message), misses, node)
-        self.worst += [worst] if worst else []
+
+    def add(self, request: Request) -> None:
+        conversation, checks = self._conversation, self._key.check(request)
+        self.total.update(check.measure for check in checks)
+        self.right.update(check.measure for check in checks if check.holds)
+        if not request.probe:
+            self._count_turn(request, conversation, self._setup)
+        misses = list(dict.fromkeys(check.miss for check in checks if check.miss and not check.holds))
+        if len(misses) > self._most:
+            if self._most:
+                self.worst.pop()
+            self._most = len(misses)
+            if request.probe:
+                self.worst.append(_Worst(conversation.id, None, request.probe.question, misses, conversation.node))
+            else:
+                message, _, node = conversation.entries[request.position]
+                self.worst.append(_Worst(conversation.id, request.position + 1, text_of(message), misses, node))
 
     def _count_turn(self, request: Request, conversation: Conversation, setup: Setup) -> None:
         (message, labels, _), *following = conversation.entries[request.position : request.position + 2]
@@ -95,22 +99,24 @@ class Report:
     def __init__(self, managers: Mapping[str, ContextManager], *, priced: bool = False) -> None:
         self._managers, self._conversations = managers, 0
         self._tallies = {name: _Tally("config", priced) for name in managers}
-        self._windows: dict[str, tuple[str, _Tally]] = {}  # each with the name of the manager that it stands beside
+        self._windows: dict[int, tuple[str, _Tally]] = {}  # by budget, with the manager that each stands beside
         for name, manager in managers.items():
-            self._windows.setdefault(f"window {Window.budget(manager.setup)}", (name, _Tally("window", priced)))
+            self._windows.setdefault(Window.budget(manager.setup), (name, _Tally("window", priced)))
 
     def add(self, conversation: Conversation) -> None:
         self._conversations += 1
         for name, manager in self._managers.items():
-            requests = list(Managed(manager).requests(conversation))
-            self._tallies[name].add(conversation, requests, manager.setup)
-            for beside, tally in self._windows.values():
-                if beside == name:
-                    window = Window(manager.setup, conversation)
-                    tally.add(conversation, list(map(window.beside, requests)), manager.setup)
+            ours, window = self._tallies[name], Window(manager.setup, conversation)
+            plain = [tally for beside, tally in self._windows.values() if beside == name]
+            for tally in (ours, *plain):
+                tally.begin(conversation, manager.setup)
+            for request in managed(manager, conversation):
+                ours.add(request)
+                for tally in plain:
+                    tally.add(window.beside(request))
 
     def data(self, worst: int = 5) -> dict[str, Any]:
         """The figures as plain data, with each config's ``worst`` turns, at most one from a conversation."""
         results = [{"name": name, **tally.data(worst)} for name, tally in self._tallies.items()]
-        results += [{"name": name, **tally.data(0)} for name, (_, tally) in self._windows.items()]
+        results += [{"name": f"window {budget}", **tally.data(0)} for budget, (_, tally) in self._windows.items()]
         return {"conversations": self._conversations, "results": results}

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from ctxmode.core.messages import INSTRUCTING, Message, calls_of, text_of
@@ -29,6 +30,8 @@ def _plain(text: str) -> str:
 
 
 def _words(message: Message) -> str:
+    if not calls_of(message):
+        return text_of(message)
     arguments = (call.get("function", {}).get("arguments", "") for call in calls_of(message))
     return " ".join([text_of(message), *arguments])
 
@@ -40,8 +43,12 @@ def _identifiers(message: Message) -> list[str]:
 class Sight:
     """The text of some messages. ``text in sight`` ignores case, width, spacing and punctuation."""
 
-    def __init__(self, messages: Iterable[Message]) -> None:
-        self._text = "\n".join(_plain(_words(message)) for message in messages)
+    def __init__(self, messages: Sequence[Message]) -> None:
+        self._messages = messages
+
+    @cached_property
+    def _text(self) -> str:
+        return "\n".join(map(_plain, map(_words, self._messages)))
 
     def __contains__(self, text: str) -> bool:
         return _plain(text) in self._text
@@ -56,7 +63,7 @@ class Key:
         self._facts: dict[tuple[str | None, str], Fact] = {}
         self._rules: dict[str, str | None] = {}  # each with the scene that it was stated in
         self._identifiers: set[str] = set()
-        self._said_in: dict[str | None, list[str]] = {}  # by labelled scene
+        self._said_in: defaultdict[str | None, bytearray] = defaultdict(bytearray)  # by labelled scene
         self._scene: str | None = None  # the latest label
 
     def check(self, request: Request) -> list[Check]:
@@ -79,7 +86,7 @@ class Key:
             scene = fact.scene or labels.scene
             self._facts[scene, fact.key or str(fact.value)] = Fact(str(fact.value), fact.key, scene)
         self._rules |= dict.fromkeys(labels.spans or (), labels.scene)
-        self._said_in.setdefault(self._scene, []).append(_plain(_words(message)))
+        self._said_in[self._scene] += f"{_plain(_words(message))}\n".encode()
         if message["role"] not in INSTRUCTING:
             self._identifiers.update(map(_plain, _identifiers(message)))
 
@@ -99,8 +106,8 @@ class Key:
             if fact.scene in (None, labels.scene) or not (self._scene or labels.scene):
                 yield Check("facts", value in sight, f"lacks the fact {fact.value!r}")
             elif labels.scene and fact.scene not in labels.other_scenes:
-                on_topic = (_plain(_words(message)), *self._said_in.get(labels.scene, ()))
-                if not any(value in text for text in on_topic):
+                on_topic = value in _plain(_words(message)) or value.encode() in self._said_in[labels.scene]
+                if not on_topic:
                     yield Check("other_facts", value in sight)
         for rule, scene in self._rules.items():
             if scene in (None, labels.scene):
