@@ -93,6 +93,7 @@ async def measure(corpus, direct, url, process):
     kinds = {"With a session id": True, "Without": False}
     connector, timeout = aiohttp.TCPConnector(limit=0), aiohttp.ClientTimeout(120)
     async with aiohttp.ClientSession(connector=connector, timeout=timeout) as client:
+        await first_byte(client, url, corpus.messages(100), "")  # a process loads its vocabularies at first use
         rows = [
             [name, f"{size:,}", *await added(client, corpus, direct, url, process, size, stored)]
             for name, stored in kinds.items()
