@@ -56,8 +56,7 @@ def wilson(yes: int, total: int) -> dict[str, float] | None:
 def _events(store: Store, listing: Listing) -> Iterator[AnyEvent]:
     epoch, length = listing.version
     for start in range(0, length, _PAGE):
-        records = store.read(listing.key, epoch, start, min(start + _PAGE, length))
-        yield from (codec.decode(record, seq) for seq, record in enumerate(records, start))
+        yield from codec.decode_all(store.read(listing.key, epoch, start, min(start + _PAGE, length)), start)
 
 
 def _add_session(tallies: defaultdict[Group, _Tally], events: list[AnyEvent]) -> None:

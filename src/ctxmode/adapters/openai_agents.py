@@ -10,9 +10,9 @@ from typing import Any, Unpack
 from ctxmode.adapters.common import function_tool, manager, no_such_model, thinking_is_void, usage
 from ctxmode.api.inputs import Options
 from ctxmode.api.manager import ContextManager
+from ctxmode.api.resending import WIRE
 from ctxmode.clients.apis import check
 from ctxmode.clients.attempt import Attempt
-from ctxmode.clients.skim import WIRE
 from ctxmode.errors import CtxmodeError, missing_extra
 from ctxmode.formats import Usage, to_responses
 from ctxmode.formats.layout import layout_of

@@ -8,11 +8,11 @@ from concurrent.futures import Executor
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
-from ctxmode.api import inputs
+from ctxmode.api import inputs, resending
 from ctxmode.api.inputs import Options
 from ctxmode.api.logs import logger
 from ctxmode.api.threads import threaded
-from ctxmode.api.turn import DetachedTurn, Turn
+from ctxmode.api.turn import Turn
 from ctxmode.core import actions, pins, view
 from ctxmode.core.events import Prepared
 from ctxmode.core.limits import check_name
@@ -98,12 +98,7 @@ class Session:
         Changed user text, or a list that stops at an answered message, rewinds. A list may be a window on the end of
         the conversation. One that matches nothing, such as a request for a title, is answered but not stored.
         """
-        checked, ask = inputs.read_request(messages, options)
-        try:
-            return self.take_turn(lambda step, _: actions.sync(step, checked, ask), ask.id)
-        except actions.Unrelated:
-            setup = self.change(lambda step, _: actions.overhear(step, checked), durable=False)
-            return DetachedTurn(self.manager.replayer, setup, checked, ask)
+        return resending.sync(self, messages, resending.WIRE, options)
 
     def rewind(self, turn: str | int = 1) -> None:
         """Undo a turn's question and all after it. A number counts questions from the end."""

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from ctxmode.api.resending import WIRE, Dialect
 from ctxmode.api.turn import Turn
-from ctxmode.clients.skim import WIRE, Dialect
 from ctxmode.errors import CtxmodeError
 from ctxmode.formats.anthropic import join_paused
 from ctxmode.formats.shapes import Json, carried, only, without

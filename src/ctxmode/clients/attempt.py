@@ -7,9 +7,9 @@ from typing import Any
 
 from ctxmode.api.inputs import SECRET_FIELDS, Options
 from ctxmode.api.manager import ContextManager
+from ctxmode.api.resending import Dialect, sync
 from ctxmode.api.session import Session
 from ctxmode.api.threads import threaded
-from ctxmode.clients.skim import Dialect, sync
 from ctxmode.core.limits import NAME_CHARACTERS
 from ctxmode.core.state import State
 from ctxmode.errors import CtxmodeError

@@ -5,10 +5,10 @@ from typing import Any
 
 from ctxmode.api.inputs import Options
 from ctxmode.api.manager import ContextManager
+from ctxmode.api.resending import fields_of
 from ctxmode.api.threads import threaded
 from ctxmode.clients.apis import CHAT, RESPONSES, Api
 from ctxmode.clients.attempt import Attempt
-from ctxmode.clients.skim import fields_of
 from ctxmode.core.messages import checked
 from ctxmode.errors import CtxmodeError
 from ctxmode.formats import Reply, read_input, read_reply

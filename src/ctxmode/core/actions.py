@@ -37,11 +37,11 @@ def answer(step: Step, messages: Sequence[Message], ask: Ask) -> Prepared:
     return prepare(step, messages, ask)
 
 
-def sync(step: Step, messages: Sequence[Message], ask: Ask) -> Prepared:
-    """Prepare a turn for a history that the caller sent again."""
+def sync(step: Step, messages: Sequence[Message], ask: Ask, skimmed: int = 0) -> Prepared:
+    """Prepare a turn for a history that the caller sent again. Its first ``skimmed`` questions lack their replies."""
     archive = step.archive()
     with archive.lock:
-        alignment = align(archive, messages, step.state, checksum(ask.system or ""))
+        alignment = align(archive, messages, step.state, checksum(ask.system or ""), skimmed)
     if alignment is None:
         raise Unrelated
     if alignment.rewind is not None and step.state.on_branch(alignment.rewind):

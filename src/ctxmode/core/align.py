@@ -1,7 +1,8 @@
 """Lining up a history that a caller sent again with the one in the log."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import compress, count, pairwise
+from operator import ne
 from typing import NamedTuple
 
 from ctxmode.core.archive import CLEARED, Archive
@@ -30,19 +31,20 @@ def _checksums(texts: Sequence[str]) -> Overheard:
     return Overheard(checksum("\0".join(texts)), checksum(texts[-1] if texts else ""))
 
 
-def align(archive: Archive, messages: Sequence[Message], state: State, prompt: int) -> Alignment | None:
+def align(archive: Archive, messages: Sequence[Message], state: State, prompt: int, skimmed: int) -> Alignment | None:
     """None where the list has nothing in common with the conversation.
 
     Exchanges are matched by their user text alone, since clients rewrite replies and drop tool traffic. A list that
     goes on from one that matched nothing shows that this was no side request, but where the conversation now is.
+    A list whose first ``skimmed`` questions lack their replies must go on from the whole log, which then has these.
     """
     starts = [position for position, message in enumerate(messages) if message["role"] == "user"]
-    if not starts:
+    texts = [text_of(messages[start]) for start in starts]
+    if not starts or (skimmed and not (len(archive.asked) > skimmed and _goes_on(archive.questions, texts))):
         return None
     if not archive.asked:
         return Alignment(messages[starts[0] if archive.messages else 0 :])
     sent = [messages[start:stop] for start, stop in pairwise((*starts, len(messages)))]
-    texts = [text_of(exchange[0]) for exchange in sent]
     offset = _offset(archive, texts, sent)
     if offset is not None and len(texts) == 1:
         thread = state.thread(archive.messages[archive.asked[offset]].thread)
@@ -58,7 +60,7 @@ def align(archive: Archive, messages: Sequence[Message], state: State, prompt: i
     if offset is None:
         return None
     logged = archive.questions[offset : offset + len(texts)]
-    same = next((i for i, text in enumerate(logged) if text != texts[i]), len(logged))
+    same = next(compress(count(), map(ne, logged, texts)), len(logged))
     following = archive.asked[offset + same] if offset + same < len(archive.asked) else None
     if not same:
         return Alignment(messages[starts[0] :], following)
@@ -84,7 +86,7 @@ def _offset(archive: Archive, texts: list[str], sent: Sequence[Sequence[Message]
     logged = archive.questions
     if len(texts) == 1:  # alone, a text is taken for an earlier one only at either end
         return next((at for at in (len(logged) - 1, 0) if logged[at] == texts[0]), None)
-    if len(texts) >= len(logged) > 1 and texts[: len(logged)] == logged and len(set(logged[:2])) > 1:
+    if _goes_on(logged, texts):
         return 0
     near = max(len(logged) - len(texts) - _CANDIDATES // 4, 0)
     places = {0, *_places(logged, texts, near, len(logged))}
@@ -93,6 +95,11 @@ def _offset(archive: Archive, texts: list[str], sent: Sequence[Sequence[Message]
         scores = {at: _score(archive, at, texts, sent) for at in _places(logged, texts, 0, near)}
     best = [(score, at + len(texts) == len(logged) + 1, at) for at, (matched, score) in scores.items() if matched]
     return max(best)[2] if best else None
+
+
+def _goes_on(logged: list[str], texts: list[str]) -> bool:
+    """Whether the list surely begins with the whole log. One that opens with a text twice could be a window."""
+    return len(logged) > 1 and logged[0] != logged[1] and texts[: len(logged)] == logged
 
 
 def _places(logged: list[str], texts: list[str], start: int, stop: int) -> list[int]:

@@ -96,4 +96,4 @@ class Catalog:
     def _catch_up(self, key: str, history: History, length: int) -> None:
         for start in range(len(history.events), length, _BATCH):
             records = self.store.read(key, history.epoch, start, min(start + _BATCH, length))
-            history.feed(codec.decode(record, seq) for seq, record in enumerate(records, start))
+            history.feed(codec.decode_all(records, start))

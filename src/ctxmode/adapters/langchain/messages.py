@@ -10,7 +10,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, ChatMessage, HumanMessage, SystemMessage, ToolMessage
 
 from ctxmode.adapters.common import name_and_arguments, pieces, thinking_is_void
-from ctxmode.clients.skim import Dialect
+from ctxmode.api.resending import Dialect
 from ctxmode.formats import Outgoing
 from ctxmode.formats.layout import Draft, function_call
 from ctxmode.formats.parts import text_part

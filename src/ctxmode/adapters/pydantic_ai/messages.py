@@ -18,7 +18,7 @@ from pydantic import ConfigDict, TypeAdapter
 from pydantic_ai import messages as m
 
 from ctxmode.adapters.common import name_and_arguments, pieces, thinking_is_void
-from ctxmode.clients.skim import Dialect
+from ctxmode.api.resending import Dialect
 from ctxmode.formats import Outgoing
 from ctxmode.formats.layout import Draft, function_call
 from ctxmode.formats.parts import chat_part, listed, text_of, text_part

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from ctxmode import ContextManager
-from ctxmode.clients.skim import WIRE, Dialect, sync
+from ctxmode.api.resending import WIRE, Dialect, sync, sync_whole
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -23,7 +23,7 @@ def test_same_requests_and_log_as_a_whole_sync(seed):
         call = {"id": f"c{n}", "type": "function", "function": {"name": "f", "arguments": "{}"}}
         reply = {"role": "assistant", "content": f"Reply {n}"} | ({"tool_calls": [call]} if n % 3 == 1 else {})
         if rng.random() < 0.85:  # or else the session misses this step
-            ours, theirs = sync(skimmed, history, WIRE, {}), whole.sync(history)
+            ours, theirs = sync(skimmed, history, WIRE, {}), sync_whole(whole, history, {})
             assert ours.messages == theirs.messages
             ours.record(reply), theirs.record(reply)
             assert skimmed.history() == whole.history()

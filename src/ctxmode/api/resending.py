@@ -1,18 +1,20 @@
-"""``session.sync`` without reading the old replies in a history, which is most of what a long one costs."""
+"""``session.sync``, for a history in any dialect. Its old replies, most of what a long one costs, are seldom read."""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import filterfalse, islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ctxmode.api import inputs
-from ctxmode.api.session import Session
-from ctxmode.api.turn import Turn
+from ctxmode.api.turn import DetachedTurn, Turn
 from ctxmode.core import actions
-from ctxmode.core.events import Prepared
-from ctxmode.core.messages import checked, text_of
-from ctxmode.core.step import Step
+from ctxmode.core.messages import checked
 from ctxmode.formats import read_input
+
+if TYPE_CHECKING:
+    from ctxmode.api.session import Session
 
 _WHOLE = 3  # the newest exchanges, which are always read
 
@@ -42,28 +44,28 @@ WIRE = Dialect(read_input, _answers)
 
 
 def sync(session: Session, history: Sequence[Any], dialect: Dialect, options: inputs.Options) -> Turn:
-    """The turn that ``session.sync`` gives for the whole history.
+    """The turn for the history's last message.
 
     Exchanges are matched by their questions, so where the log has the same questions, its replies stand anyway.
     """
-    asking = (index for index in reversed(range(len(history))) if not dialect.answers(history[index]))
+    entries = history if isinstance(history, list | tuple) else ()
+    asking = (index for index in reversed(range(len(entries))) if not dialect.answers(entries[index]))
     cut = next(islice(asking, _WHOLE - 1, None), 0)
-    old = dialect.read(list(filterfalse(dialect.answers, history[:cut])))
+    old = dialect.read(list(filterfalse(dialect.answers, entries[:cut])))
     skimmed = [each if type(each.get("content")) is str else checked(each) for each in old if each["role"] == "user"]
     if skimmed:  # they are only compared, never stored, so a text needs no check
         prompts = [each for each in old if each["role"] not in ("user", "assistant", "tool")]
-        newest, ask = inputs.read_request([*prompts, *dialect.read(history[cut:])], options)
-        questions = [*map(text_of, skimmed), *(text_of(each) for each in newest if each["role"] == "user")]
-
-        def decide(step: Step, _: str) -> Prepared:
-            archive = step.archive()
-            with archive.lock:
-                logged = archive.questions
-                goes_on = len(logged) > len(skimmed) and logged[0] != logged[1]  # the same twice could be a window
-                if not (goes_on and logged == questions[: len(logged)]):
-                    raise actions.Unrelated
-            return actions.sync(step, skimmed + newest, ask)
-
+        newest, ask = inputs.read_request([*prompts, *dialect.read(entries[cut:])], options)
         with suppress(actions.Unrelated):
-            return session.take_turn(decide, ask.id)
-    return session.sync(dialect.read(history), **options)
+            return session.take_turn(lambda step, _: actions.sync(step, skimmed + newest, ask, len(skimmed)), ask.id)
+    return sync_whole(session, dialect.read(history), options)
+
+
+def sync_whole(session: Session, history: Sequence[Any], options: inputs.Options) -> Turn:
+    """The same, reading every message."""
+    messages, ask = inputs.read_request(history, options)
+    try:
+        return session.take_turn(lambda step, _: actions.sync(step, messages, ask), ask.id)
+    except actions.Unrelated:
+        setup = session.change(lambda step, _: actions.overhear(step, messages), durable=False)
+        return DetachedTurn(session.manager.replayer, setup, messages, ask)
