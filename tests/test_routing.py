@@ -147,6 +147,49 @@ def test_unknown_words_alone_make_no_aside(text):
     assert chat.say(text).scene == "returns"
 
 
+@pytest.mark.parametrize("digression", ["By the way, how much is the mixer?", "顺便问一下，榨汁机多少钱"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "继续吧",
+        "好的，我们继续",
+        "刚才说到哪了",
+        "回到刚才的话题",
+        "OK, go on",
+        "anyway, where were we?",
+        "Thanks. Back to it",
+    ],
+)
+def test_go_on_returns_to_the_topic_that_a_digression_interrupted(digression, text):
+    chat = Chat()
+    chat.say("Refund A1001 please")
+    assert chat.say(digression, "89. Anything else?").scene == "products"
+    route = chat.say(text)
+    assert (route[:2], route.lend, route.refile) == (("returns", "A1001"), (), ())
+    assert chat.say("go on")[:2] == ("returns", "A1001")
+
+
+@pytest.mark.parametrize(
+    ("texts", "reply", "thread"),
+    [
+        (["How much is the mixer?", "go on"], "89.", ("products", None)),
+        (["btw how much is the mixer?", "go on about the mixer"], "89.", ("products", None)),
+        (["btw how much is the mixer?", "OK, go on"], "89. Shall I list the others?", ("products", None)),
+        (["btw how much is the mixer?", "OK, go on"], "89. Shall we finish your refund?", ("returns", "A1001")),
+        (["btw how much is the mixer?", "Where were we?"], "89. Shall I list the others?", ("returns", "A1001")),
+        (["btw how much is the mixer?", *["In red?"] * 3, "go on"], "89.", ("products", None)),
+        (["btw how much is the mixer?", *["In red?"] * 3, "where were we"], "89.", ("returns", "A1001")),
+        (["btw how much is the mixer?", "btw where is my parcel?", "go on"], "Soon.", ("returns", "A1001")),
+        (["btw can I get a refund for A2002?", "go on"], "Yes.", ("returns", "A1001")),
+        (["btw can I renew my prescription?", "go on"], "Yes.", ("health", None)),
+    ],
+)
+def test_where_go_on_leads(texts, reply, thread):
+    chat = Chat([*SHOP, HEALTH])
+    chat.say("Refund A1001 please")
+    assert [chat.say(text, reply) for text in texts][-1][:2] == thread
+
+
 def test_facts_before_any_topic_are_not_stranded():
     chat = Chat()
     assert chat.say("Hello").scene == MAIN

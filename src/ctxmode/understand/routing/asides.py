@@ -18,13 +18,13 @@ _CHAT_ZH = (
 _CHATS = Cue(_CHAT_EN, _CHAT_ZH)
 """What people ask any assistant, whatever it is for."""
 
-_ASIDE = Cue(
-    rf"{_CHAT_EN}|off.topic|unrelated|random (?:question|thought)|out of curiosity|by the way|btw",
-    rf"{_CHAT_ZH}|题外话|无关的|不相关|跑个题|随便问|顺便问|话说",
-)
+DIGRESSES_EN = r"off.topic|unrelated|random (?:question|thought)|out of curiosity|by the way|btw"
+DIGRESSES_ZH = r"题外话|无关的|不相关|跑个题|随便问|顺便问|话说"
+
+_ASIDE = Cue(f"{_CHAT_EN}|{DIGRESSES_EN}", f"{_CHAT_ZH}|{DIGRESSES_ZH}")
 """Small talk, or the announcement of a digression."""
 
-_REQUEST = Cue(
+REQUEST = Cue(
     r"^\W*(?:\w+\W+){0,4}?(?:what|who|how|why|where|when|which|tell|write|are|do|can|know|got)",
     r"[?吗么谁哪几讲写啥咋]|多|如何|来[个一]",
 )
@@ -47,7 +47,7 @@ def is_aside(question: Question) -> bool:
     if any(word.key for word in question.known.values()) or max(question.scores.values(), default=0.0) >= TELLING:
         return False
     text = question.plain
-    if len(text) > 200 or not _ASIDE.find(text) or not _REQUEST.find(text):
+    if len(text) > 200 or not _ASIDE.find(text) or not REQUEST.find(text):
         return False
     if any(len(code) > 4 for code in identifiers(text)):  # a year is no identifier
         return False

@@ -88,7 +88,8 @@ class Reader:
             scores[scene] = max(scores.get(scene, 0.0), _NAMED)
         if self._meaning and words:
             add(scores, self._meaning.scores(text))
-        refers, returns, shifts = (bool(cue.find(simple)) for cue in (cues.REFERS, cues.RETURNS, cues.SHIFTS))
+        refers, returns = bool(cues.REFERS.find(simple)), bool(cues.RETURNS.find(simple))
+        shifts = bool(cues.SHIFTS.find(simple))
         opens = _SEEKS * bool(request) + _SHIFTS * shifts + _RETURNS * returns + _REFERS * refers
         opens += _PARTS * bool(cues.PARTS.find(simple[-40:]))
         telling = frozenset(words) - EVERYDAY

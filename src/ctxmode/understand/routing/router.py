@@ -7,6 +7,7 @@ from math import exp, log
 from ctxmode.understand.routing import cues
 from ctxmode.understand.routing.asides import is_aside
 from ctxmode.understand.routing.context import familiar, hindsight
+from ctxmode.understand.routing.digressions import goes_on, interrupted
 from ctxmode.understand.routing.instances import Instances, latest
 from ctxmode.understand.routing.loans import UNSURE, loans
 from ctxmode.understand.routing.reading import TELLING, Question, Reader, clipped
@@ -40,6 +41,8 @@ class Router:
         """
         text, active = clipped(text), active or (MAIN, None)
         question = self._reader.question(text)
+        if goes_on(question) and (thread := interrupted(self._reader, question, recent, active, self._private)):
+            return Route(*thread, _LIKELY, "it goes back to the topic that was interrupted")
         asides = list(takewhile(lambda past: past.scene == MAIN != active[0], reversed(recent)))
         run = list(takewhile(lambda p: (p.scene, p.instance) == active, reversed(recent[: len(recent) - len(asides)])))
         invited = self._reader.reply(recent[-1].reply).opens if recent else 0.0
@@ -60,7 +63,7 @@ class Router:
         instance, moved = self._instances.choose(scene, text, recent, active, opened)
         seqs = {past.seq for past in (*refile, *moved) if past.confidence < 1}
         others = [p for p in recent if p.scene != scene and p.scene not in self._private and p.seq not in seqs]
-        lend = loans(self._reader, question, scene, active[0], scores, others)
+        lend = loans(self._reader, question, scene, active[0], scores, others) if others else ()
         return Route(scene, instance, confidence, reason, False, tuple(sorted(lend)), tuple(sorted(seqs)))
 
     def instance(self, scene: str, text: str, opened: Sequence[Thread]) -> str | None:

@@ -43,6 +43,8 @@ class Phrases:
 
     def scenes(self, text: str, plain_text: str) -> list[str]:
         """The scenes that have a phrase in the text."""
+        if not self._literal and not self._by_first:
+            return []
         found = [scene for phrase, scene in self._literal if phrase in plain_text]
         words = terms(text) if self._by_first else ()
         for index, word in enumerate(words):
