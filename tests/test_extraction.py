@@ -143,6 +143,147 @@ def test_a_name_and_a_rule_in_one_breath_are_two_pins():
     assert [pin.text for pin in pins.values()] == ["Call me Annie", "and I'm allergic to nuts"]
 
 
+@pytest.mark.parametrize(
+    "answer",
+    ["Confirm", "Confirmed", "Approve", "Skip", "Repeat", "No, skip it", "Do not", "确认", "不要", "好的，核对"],
+)
+def test_a_bare_answer_is_no_rule(answer):
+    assert constraints(answer, asked="Shall I place the booking?") == []
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "No emoji",
+        "Shorter",
+        "简短点",
+        "Don't guess",
+        "不要解释",
+        "End every reply with a question",
+        "Run the linter after every change",
+        "Translate every message I send into German",
+        "每次回答都附上出处",
+        "以后把每个文件都存成UTF-8",
+    ],
+)
+def test_short_and_standing_rules_are_rules(rule):
+    assert constraints(rule) == [rule]
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        "Email every customer the new price list",
+        "Convert each PDF to text",
+        "Move every photo into the archive folder",
+        "Update each dependency to the latest version",
+        "Restart all the pods",
+        "把每个文件都转成PDF",
+        "给每位员工发邮件通知",
+    ],
+)
+def test_a_batch_job_is_a_goal_that_ends(job):
+    assert [(pin.slot, pin.text) for pin in after(job).values()] == [("goal", job)]
+    assert finishes(job, "Done." if job.isascii() else "已完成。")
+
+
+@pytest.mark.parametrize(
+    ("message", "name"),
+    [
+        ("I am Nora Quill, order QL-7781", "I am Nora Quill"),
+        ("I'm Mei. I was charged twice", "I'm Mei"),
+        ("This is Tom from accounts", "This is Tom"),
+        ("Hi, I’m Priya and I need a refund", "I’m Priya"),
+        ("hey im sam", "im sam"),
+        ("I'm Dr. Okonkwo", "I'm Dr. Okonkwo"),
+        ("我是王小明，订单号A12345", "我是王小明"),
+        ("你好，我是陳靜", "我是陳靜"),
+        ("我是财务部的李女士", "我是财务部的李女士"),
+    ],
+)
+def test_a_plain_introduction_gives_a_name(message, name):
+    assert after(message)["name"].text == name
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        *("I'm Canadian", "I am Sorry", "I'm Looking for a desk", "I'm Christian", "I am Very Upset", "I'm Tom's wife"),
+        *("Pretend I'm Tom", "This is Luna", "This is Tom, my son", "This is Great", "Call me crazy, but it works"),
+        *(
+            "我是学生",
+            "我是说明天",
+            "我是高中生",
+            "我是白羊座",
+            "我是小白",
+            "我是王小明的妈妈",
+            "我是王小明吗",
+            "我是江苏人",
+        ),
+    ],
+)
+def test_a_look_alike_gives_no_name(message):
+    assert "name" not in after(message)
+
+
+def test_an_unknown_name_counts_as_an_answer():
+    assert "name" not in after("I'm Zoltan")
+    assert after("I'm Zoltan", asked="May I have your name?")["name"].text == "I'm Zoltan"
+    assert "name" not in after("I'm Sorry", asked="May I have your name?")
+
+
+@pytest.mark.parametrize(
+    ("messages", "name"),
+    [
+        (("My name is Ana", "I'm Tom"), "My name is Ana"),
+        (("我叫王敏", "我是高峰"), "我叫王敏"),
+        (("I'm Mei", "I'm Mei Lin"), "I'm Mei Lin"),
+        (("I'm Jon", "Oops, I'm John"), "I'm John"),
+        (("I'm Mei", "Call me May"), "Call me May"),
+    ],
+)
+def test_a_plain_introduction_only_completes_or_corrects_a_held_name(messages, name):
+    assert after(*messages)["name"].text == name
+
+
+@pytest.mark.parametrize(
+    ("messages", "asked", "rule"),
+    [
+        (("I want to buy a blue desk", "It must arrive by Friday"), "", "It (the blue desk) must arrive by Friday"),
+        (("I need a red lamp. It must be under 40 cm",), "", "It (the red lamp) must be under 40 cm"),
+        (("It must arrive by Friday",), "The oak one is in stock.", "It (Oslo table) must arrive by Friday"),
+        (("我想买蓝色耳机", "它必须周五前寄到"), "好的，还有什么要求？", "它（蓝色耳机）必须周五前寄到"),
+    ],
+)
+def test_a_pronoun_is_given_the_one_thing_at_hand(messages, asked, rule):
+    assert constraints(*messages, asked=asked, aliases={"Oslo table": ["oak one"]}) == [rule]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "asked"),
+    [
+        ("I want to buy a desk", ""),
+        ("I want to buy a blue desk and a red lamp", ""),
+        ("I want to buy a blue desk and a lamp", ""),
+        ("I need a case for my black phone", ""),
+        ("I want to buy a red wine rack", ""),
+        ("I hate leather shoes", ""),
+        ("I want to return the blue desk", "I can send a replacement."),
+        ("我想买蓝色耳机的充电线", ""),
+        ("我想买黑色笔记本支架", ""),
+    ],
+)
+def test_a_pronoun_in_doubt_is_left(earlier, asked):
+    assert constraints(earlier, "It must arrive by Friday", asked=asked)[-1] == "It must arrive by Friday"
+
+
+def test_a_rule_with_a_resolved_pronoun_can_still_be_changed():
+    desk = "I want to buy a blue desk", "It must be under 60 cm wide"
+    assert constraints(*desk, "make that 75 cm") == ["It (the blue desk) must be under 75 cm wide"]
+    assert constraints(*desk, "I want to buy a desk", "It must be under 90 cm wide") == ["It must be under 90 cm wide"]
+    assert len(constraints(*desk, "I want to buy a red lamp", "It must be under 20 cm wide")) == 2
+
+
 def test_the_goal_is_replaced_and_dropped():
     assert after("Cancel order 118", "Invoice for order 240, please")["goal"].text == "Invoice for order 240"
     assert "goal" in after("我要退货", "谢谢")
@@ -160,6 +301,13 @@ def test_the_goal_is_replaced_and_dropped():
         ("Cancel order 118", "Once it has been cancelled you will get an email.", False),
         ("Cancel order 118", "Your address was changed successfully.", False),
         ("Book a table", "Your old booking has been cancelled.", False),
+        ("Convert each PDF to text", "I converted all 12 files.", True),
+        ("Convert each PDF to text", "I found all 12 files.", False),
+        ("Convert each PDF to text", "I am converting all 12 files.", False),
+        ("Convert each PDF to text", "I converted all the small ones. Three failed.", False),
+        ("把每个文件都转成PDF", "已将所有文件转换为PDF。", True),
+        ("把每个文件都转成PDF", "已找到所有文件。", False),
+        ("我要退款", "已完成身份验证。", False),
         ("我要退款", "已为您办理退款。", True),
         ("我要退款", "退款成功后会短信通知您。", False),
     ],

@@ -51,12 +51,12 @@ def variants(text: str, label: str, rng: random.Random) -> Iterator[tuple[set[st
     english = text.isascii()
     yield names(text), 1.0
     yield names(text.rstrip("?？:：").replace("'", "")), 0.5
-    opened = [opener + text for opener in rng.sample(OPENERS[english], 3)]
-    closed = [text.rstrip("?？") + closer for closer in rng.sample(CLOSERS[english], 3)]
-    for typed in (*opened, *closed, *[text] * 4):
+    opened = [opener + text for opener in rng.sample(OPENERS[english], 6)]
+    closed = [text.rstrip("?？") + closer for closer in CLOSERS[english]]
+    for typed in (*opened, *closed, *[text] * 8):
         present = sorted(names(typed))
         hidden = {feature for feature in present if "@" not in feature and rng.random() > KEPT_FEATURES}
-        yield set(present) - hidden | {f"unseen {i}" for i in range(len(hidden))}, 0.2
+        yield set(present) - hidden | {f"unseen {i}" for i in range(len(hidden))}, 0.1
     if label == "other":
         yield names(text.rstrip(".!") + "!"), 0.5
     clauses = [clause for sentence in sentences(text) for clause in sentence]
@@ -81,7 +81,7 @@ def main() -> None:
     ]
     counts = Counter(feature for present, _, _ in samples for feature in present)
     rows = [
-        {f: len(present) ** -0.5 for f in sorted(present) if counts[f] >= 13 and not f.startswith("unseen ")}
+        {f: len(present) ** -0.5 for f in sorted(present) if counts[f] >= 24 and not f.startswith("unseen ")}
         for present, _, _ in samples
     ]
     columns = DictVectorizer()

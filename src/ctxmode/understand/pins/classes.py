@@ -52,8 +52,16 @@ CLASSES = {
     "the": "the this that these those",
     "before": "before after until till first 之前 以前 先 前 后 提前",
     "do": "play set turn open send find search look check order buy book call start read translate summarise "
-    "summarize calculate convert draft create describe define name pause roll flip compare solve draw print lock "
+    "summarize calculate draft create describe define name pause roll flip compare solve draw lock "
     "查 查查 查下 找 翻译 介绍 打开 看看 讲讲 说说 算 列出 请问 帮忙",
+    "job": "convert move copy resize compress zip unzip export import upload download archive merge split replace "
+    "fix migrate restart reboot deploy rebuild regenerate refund close scan crop extract parse scrape fetch sync print "
+    "email transcribe tag assign invite install uninstall upgrade refactor disable enable revoke purge encrypt publish "
+    "转成 转换 转为 移到 移动 复制 压缩 解压 导出 导入 上传 下载 归档 合并 拆分 替换 修复 迁移 重启 部署 扫描 "
+    "提取 同步 打印 重命名 改名 清理 清空 升级 卸载 重构 群发 遍历",
+    "item": "file folder directory photo image picture video pdf spreadsheet sheet row column record entry page slide "
+    "attachment document doc repo branch server database account subscriber employee member inbox "
+    "文件 文件夹 目录 照片 图片 视频 文档 附件 记录 页面 仓库 分支 服务器 数据库 账号 员工 成员 名单",
     "feel": "glad happy excited great awesome amazing fun nice cool wonderful proud thrilled grateful thankful lucky "
     "beautiful inspiring incredible fantastic joy hope dream passion journey wow congrats luck support heart life "
     "moment memory smile sad tough scary special rewarding relaxing peaceful motivated positive strong together "

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 
 from ctxmode.text.words import identifiers, plain
+from ctxmode.understand.pins.names import introduction
 from ctxmode.understand.pins.records import Found, Held
 from ctxmode.understand.pins.segments import tidy
 
@@ -14,7 +15,8 @@ _ALIKE = 0.6
 _NAME = re.compile(
     r"(?:(?i:\bmy name(?: is|'s|’s)) (?!not\b|on\b|in\b|spel|wrong|miss)\w+(?: [A-Z][\w'-]+){0,2}"
     r"|(?i:(?:^|(?<=please )|(?<=just )|(?<=you can )|(?<=[,.] ))call me) "
-    r"(?!(?i:a|an|at|on|in|if|when|back|after|before|later|tomorrow|today|tonight|now|by|only|\w+day)\b)[^\W\d]+"
+    r"(?!(?i:a|an|at|on|in|if|when|back|after|before|later|tomorrow|today|tonight|now|by|only|\w+day"
+    r"|asap|soon|please|maybe|sometime|anytime|crazy|stupid|silly|paranoid|picky|lazy|naive)\b)[^\W\d]+"
     r"(?: [A-Z][\w'-]+){0,2}(?=\s*(?:$|[,.!;]|please|from now|instead|and\b))"
     r"|(?:(?<![^\W好])我(?:叫|姓|的名字[是叫])|(?:(?<!\w)|(?<=以后)|(?<=请)|(?<=可以)|(?<=就))叫我)"
     r"(?![了你他她的一什啥]|外卖|车|起床)[^\W\d]{1,4}?(?=就行|就好|吧|\W|$))"
@@ -41,6 +43,7 @@ _CORRECTS = re.compile(
     r"(?i)\b(?:sorry|oops|typo|meant|wrong|mistake|correction|actually|instead|should be|make that|change)\b"
     r"|[打写说发搞弄记]错了?[，,：:\s]|[打写说发搞弄记]错了$|不对|更正|应该是|[改换][成为]"
 )
+_MISNAMED = re.compile(r"(?i)\b(?:typo|correction|oops)\b|[打写说]错了")
 _ANOTHER = re.compile(r"(?i)\b(?:also|another|other|too|second)\b|另|还有|也")
 _MARK = re.compile(r"[\d@]")
 
@@ -53,9 +56,17 @@ def name(text: str) -> Found | None:
     return Found("identity", "name", match[0], True, _IDENTITY_STRENGTH)
 
 
+def introduced(text: str, before: str, asked: str, held: Held | None) -> Found | None:
+    """The name in "I'm Mei". It is weaker evidence, so it replaces a `held` name only to correct or complete it."""
+    words = introduction(text, asked)
+    if not words or (held and held.text.split()[-1] not in words.split()[1:-1] and not _MISNAMED.search(before)):
+        return None
+    return Found("identity", "name", words, True, _IDENTITY_STRENGTH)
+
+
 def is_detail(clause: str) -> bool:
     """Whether a clause does little but give a name or a number."""
-    if name(clause):
+    if name(clause) or introduction(clause, ""):
         return True
     noun = _NOUN.search(clause) if _MARK.search(clause) else None
     link = noun and noun.start() < 8 and _LINK.match(clause, noun.end())

@@ -2,7 +2,7 @@
 
 import re
 from functools import cache, lru_cache
-from itertools import pairwise, repeat
+from itertools import pairwise
 from math import exp, sqrt
 from pathlib import Path
 from struct import Struct
@@ -23,10 +23,44 @@ _WHEN = re.compile(r"when(?='s| (?:is|are|was|were|do|does|did|will|can|should|w
 _WORD = re.compile(r"\bi(?=m\b|ve\b)|[a-z0-9]{1,64}")
 _PERSONS = frozenset(("i", "my", "me", "you", "your", "it", "我", "你"))
 _OPENERS = frozenset(("and", "but", "also", "oh", "ok", "btw", "hey", "well", "just", "另外", "还有", "那", "但是"))
-_INFLECTED = ("-", "@like", "@keep", "@ban", "@use", "@say", "@do", "@want", "@touch", "@consume", "@end", "@change")
+_INFLECTED = (
+    "-",
+    "@job",
+    "@like",
+    "@keep",
+    "@ban",
+    "@use",
+    "@say",
+    "@do",
+    "@want",
+    "@touch",
+    "@consume",
+    "@end",
+    "@change",
+)
 _DIRECTIVE = frozenset(
-    ("@not", "@ban", "@always", "@must", "@only", "@keep", "@prefer", "@hate", "@most", "@if", "@health", "@less")
+    (
+        "@not",
+        "@ban",
+        "@always",
+        "@each",
+        "@must",
+        "@only",
+        "@keep",
+        "@prefer",
+        "@hate",
+        "@most",
+        "@if",
+        "@health",
+        "@less",
+    )
 ) | {"@format", "@padding", "@manner", "@amenity", "@language", "@length", "@tone", "@units", "@money", "@client"}
+_STANDING = {  # signs that "every" makes a rule
+    *("@always", "@must", "@ban", "@not", "@if", "@before", "@keep", "@only", "@most"),
+    *("time", "repli", "answer", "respons", "回答", "回复", "你"),
+    *(("@each", "@say"), ("我", "@say"), ("我", "@job"), ("^", "everi"), ("^", "each"), ("^", "all")),
+}
+_SPEAKERS = frozenset(("i", "you"))
 _MARKS = dict(zip("?？:：!", "??::!", strict=True))
 
 
@@ -43,8 +77,8 @@ class _Model:
     """Each row is packed into one integer, 32 bits a label, so that a single addition serves every label."""
 
     def __init__(self, weights: Weights) -> None:
-        self._labels, self._scale = weights.labels, weights.scale
-        self._priors = [bias / weights.scale for bias in weights.bias]
+        self._labels, self._scale = [*enumerate(weights.labels)], weights.scale
+        self._priors = [*enumerate(bias / weights.scale for bias in weights.bias)]
         self._lanes = lanes = Struct(f"<{len(weights.labels)}i")
         self._signs = signs = int.from_bytes(lanes.pack(*[-(2**31)] * len(weights.labels)), "little")
         self._rows: dict[Feature, int] = {
@@ -56,9 +90,9 @@ class _Model:
         packed = sum(filter(None, map(self._rows.get, present)), self._signs) ^ self._signs
         totals = self._lanes.unpack(packed.to_bytes(self._lanes.size, "little"))
         unit = 1 / (sqrt(len(present)) * self._scale)
-        odds = [exp(total * unit + prior) for total, prior in zip(totals, self._priors, strict=True)]
+        odds = [exp(totals[i] * unit + prior) for i, prior in self._priors]
         whole = sum(odds)
-        return dict(zip(self._labels, [each / whole for each in odds], strict=True))
+        return {label: odds[i] / whole for i, label in self._labels}
 
 
 @cache
@@ -79,8 +113,10 @@ def _token(typed: str) -> tuple[str, str, str]:
 
 def features(text: str) -> set[Feature]:
     """Words, their parts, runs of each, and Chinese characters. What is quoted counts as one word."""
-    bare = _WHEN.sub("what", QUOTED.sub(" qq ", text).lower().replace("’", "'")).replace("n't", "nt")
-    bare = bare.replace("long time", "ages")  # not the length of an answer
+    bare = QUOTED.sub(" qq ", text).lower().replace("’", "'")
+    if "when" in bare or "什么时候" in bare:
+        bare = _WHEN.sub("what", bare)
+    bare = bare.replace("n't", "nt").replace("long time", "ages")  # not the length of an answer
     english = bare.isascii()
     tokens = map(_token, _WORD.findall(bare) if english else terms(bare))
     words, parts, cues = zip(("^", "^", "^"), *tokens, ("$", "$", "$"), strict=True)
@@ -93,11 +129,14 @@ def features(text: str) -> set[Feature]:
         *pairwise(words),
         *pairwise(parts),
         *zip(parts, following, parts[2:], strict=False),
-        *zip(repeat(lead), repeat(">"), filter(None, cues)),
+        *[(lead, ">", cue) for cue in cues if cue],
         ("#", str(min(len(words) // 2, 7)), "en" if english else "zh"),
         PLAIN if _DIRECTIVE.isdisjoint(parts) else "$",
         _MARKS.get(text[-1:], "$"),
     }
+    if "@each" in found or "all" in found:  # a job to do once, unless some word makes it last
+        once = _STANDING.isdisjoint(found) and _SPEAKERS.isdisjoint(words[4:])  # "every file that you write" lasts
+        found.add(("#each", "job" if once else "standing"))
     if not english:
         found.update("".join([word for word in words if not word.isascii()]))
     return found

@@ -9,16 +9,15 @@ from ctxmode.understand.entities import Entities
 from ctxmode.understand.pins import changes, details
 from ctxmode.understand.pins.records import GOAL, Found, Held, Reading
 from ctxmode.understand.pins.segments import is_long, sentences, tidy
-from ctxmode.understand.pins.statements import BINDING, LIKELY, Statement, judge, only_asks, statements
+from ctxmode.understand.pins.statements import BINDING, LIKELY, UNSURE, Statement, judge, only_asks, statements
 from ctxmode.understand.pins.subjects import overrides, subject
 from ctxmode.understand.pins.vocabulary import kinds
 
 _MOST_PINS = 16  # from one message
 _COMPARED = 64  # the newest held pins
-_UNSURE = 0.3
 _SURE = 0.7
 _WIDE = 0.15  # how much surer than the bar a session-wide rule must be
-_LASTING = frozenset(("@always", "@health", "@language", "@format", "@padding"))
+_LASTING = frozenset(("@always", "@each", "@health", "@language", "@format", "@padding"))
 _STRENGTHS = {"trait": 1.0, "rule": 0.95, "taste": 0.85, "limit": 0.85, "fact": 0.65}
 _GOAL_STRENGTH = 0.6
 _CHANGE_STRENGTH = 0.8
@@ -50,7 +49,7 @@ class _Reader:
         self._earlier = set(self._pins)
         self._asked, self._entities, self._bar = asked, entities, bar
         self._has_goal = False
-        self._before = ""
+        self._said: list[str] = []
         self.found: dict[str, Found] = {}
         self.withdrawn: list[str] = []
         self.unsure: list[str] = []
@@ -58,9 +57,11 @@ class _Reader:
     def take(self, statement: Statement) -> None:
         label, odds = statement.label, statement.odds
         text = tidy(statement.text)
-        found = [*details.references(text, self._before, self._asked, self._pins.values())]
-        self._before = text if len(text) < 20 else ""
-        if name := details.name(statement.text):
+        before = self._said[-1] if self._said and len(self._said[-1]) < 20 else ""
+        self._said.append(text)
+        found = [*details.references(text, before, self._asked, self._pins.values())]
+        name = details.name(statement.text)
+        if name := name or details.introduced(statement.text, before, self._asked, self._pins.get("name")):
             only_name = label == "rule" and not _says_more(text, [name])  # "from now on call me Jo"
             found.append(name._replace(text=text) if only_name else name)
         if label == "withdraw" and odds["withdraw"] + odds["done"] > LIKELY and not only_asks(text):
@@ -71,13 +72,14 @@ class _Reader:
         if found and label != "goal" and not (statement.binding >= self._bar and _says_more(text, found)):
             return
         corrects = odds["correct"] > LIKELY or (
-            odds["correct"] + statement.binding > _UNSURE and changes.announced(text)
+            odds["correct"] + statement.binding > UNSURE and changes.announced(text)
         )
         if corrects and not only_asks(text) and self._correct(self._canonical(text), label):
             return
         if statement.binding >= self._bar:
-            self._constrain(statement, self._canonical(text))
-        elif statement.binding > _UNSURE:
+            rule = self._canonical(text)
+            self._constrain(statement, rule if label == "rule" else self._entities.glossed(rule, self._at_hand))
+        elif statement.binding > UNSURE:
             self.unsure.append(text)
         elif odds[label] <= self._bar:
             return
@@ -91,6 +93,12 @@ class _Reader:
 
     def _canonical(self, text: str) -> str:
         return self._entities.canonical(text, [pin.text for pin in self._pins.values()])
+
+    def _at_hand(self) -> list[str]:
+        """The texts that may name what "it" stands for, oldest first."""
+        earlier = [pin for key, pin in self._pins.items() if key not in self.found]
+        case = [pin.text for pin in earlier if pin.key == GOAL or judge(pin.text).label == "fact"]
+        return [*case, self._asked, *self._said[:-1]]
 
     def _rules(self) -> list[Held]:
         return [pin for pin in self._pins.values() if pin.slot == "constraints" and not details.is_reference(pin)]
@@ -158,7 +166,7 @@ class _Reader:
                 self._reword(pin, tidy("".join(kept)))
             else:
                 self._drop(pin.key)
-        elif GOAL in self._pins and changes.overlap(text, self._pins[GOAL].text) > _UNSURE:
+        elif GOAL in self._pins and changes.overlap(text, self._pins[GOAL].text) > UNSURE:
             self._drop(GOAL)
 
 

@@ -10,6 +10,7 @@ _END = 300
 _CLAUSES = 48
 _LONGEST_SENTENCE = 500
 _PASTED = re.compile(r'```.*?(?:```|\Z)|""".*?(?:"""|\Z)|<(\w{1,20})>.*?</\1>|^(?:>|\t| {4})[^\n]*', re.S | re.M)
+_MARKUP = re.compile(r'[`"<>\t]')  # far quicker to rule out than _PASTED
 _SENTENCE_END = re.compile(
     r"[.!?。！？\n](?:(?<!\.)[!?。！？\n]*|(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\b[DM]r\.)(?<!\bMrs\.)(?<!\b[Nn]o\.)\.*(?!\S))"
 )
@@ -27,7 +28,9 @@ def is_long(text: str) -> bool:
 
 def sentences(text: str) -> list[list[str]]:
     """Each sentence as clauses that join to give it word for word. Code and block quotes are left out."""
-    text = _PASTED.sub("\n", _ends(text) if is_long(text) else text)
+    text = _ends(text) if is_long(text) else text
+    if _MARKUP.search(text) or "    " in text:
+        text = _PASTED.sub("\n", text)
     masked = QUOTED.sub(lambda quote: "_" * len(quote[0]), text)
     found, start, room = [], 0, _CLAUSES
     for end in [*map(re.Match.end, _SENTENCE_END.finditer(masked)), len(text)]:

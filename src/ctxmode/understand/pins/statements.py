@@ -10,8 +10,11 @@ from typing import NamedTuple
 from ctxmode.understand.pins.details import is_detail
 from ctxmode.understand.pins.model import classify
 from ctxmode.understand.pins.segments import sentences
+from ctxmode.understand.pins.subjects import is_bare
 
 BINDING = ("rule", "trait", "taste", "limit", "fact")
+_SLIGHT = 0.02
+UNSURE = 0.3
 LIKELY = 0.5
 _SURE = 0.8
 _BINDING_ODDS = itemgetter(*BINDING)
@@ -46,8 +49,10 @@ def judge(text: str) -> Statement:
     """The text as one statement."""
     odds = classify(text.strip())
     binding = sum(_BINDING_ODDS(odds))
-    if _is_question(text) and not (odds["rule"] > LIKELY and _POLITE.search(text)):
+    if binding > _SLIGHT and _is_question(text) and not (odds["rule"] > LIKELY and _POLITE.search(text)):
         binding = 0.0  # a question binds nothing, unless it is a polite way to give a rule
+    elif binding > UNSURE and is_bare(text):
+        binding = 0.0
     return Statement(text, max(BINDING if binding >= LIKELY else _OTHERS, key=odds.__getitem__), binding, odds)
 
 

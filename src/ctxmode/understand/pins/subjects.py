@@ -2,11 +2,13 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from ctxmode.text.words import plain, terms
+from ctxmode.understand.entities import unglossed
 from ctxmode.understand.pins.quantities import MONEY, Quantity, quantities, without_quantities
-from ctxmode.understand.pins.vocabulary import ASPECTS, CHOICES, empty, kinds
+from ctxmode.understand.pins.vocabulary import ASPECTS, CHOICES, empty, fillers, kinds
 
 DESTINATION = re.compile(
     r"(?i)(?:\b(?:ship|deliver|send)(?P<what>(?: \w+){0,2}?) to|address (?:is|to)"
@@ -23,6 +25,9 @@ _CEILING = re.compile(
 )
 BUDGET = re.compile(r"(?i)budget|spend|afford|[预預]算")
 _ADDS = re.compile(r"(?i)\b(?:also|as well|too$|either$)|也|还要")
+_SHORT = 24  # characters; a longer statement is never bare
+_ANSWERS = frozenset(("yes", "yeah", "yep", "sure", "no", "nope", "one", "yet", "now", "好的", "嗯", "先", "不了"))
+_TOPICS = {f"@{kind}" for kind in (*CHOICES, "health", "manner", "amenity", "format")}
 # A statement with one of these is on another subject than the same statement without it.
 QUALIFIERS = {
     "@if": re.compile(r"\b(?:if|when|whenever|unless|might|maybe)\b|如果|要是|除非|的时候|时,|我.*你就|呢$"),
@@ -40,6 +45,7 @@ class Subject(NamedTuple):
     negative: bool
     amounts: tuple[Quantity, ...]
     bound: str
+    thing: str  # what its pronoun stands for, where that is known
 
     @property
     def measures(self) -> frozenset[str]:
@@ -55,6 +61,7 @@ class Subject(NamedTuple):
 def subject(text: str) -> Subject:
     """Chinese counts by character, since the same thing is seldom cut into the same words twice."""
     about, chosen, negative, kind = set(), set(), False, kinds().get
+    text, thing = unglossed(text)
     if place := DESTINATION.search(text):
         about.add("@destination")
         text = text[: place.start()] + (place["what"] or "")
@@ -76,7 +83,22 @@ def subject(text: str) -> Subject:
     elif "@currency" in about:  # "prices in euros" is about the currency alone
         about.discard(MONEY)
     about.update(mark for mark, sign in QUALIFIERS.items() if sign.search(folded))
-    return Subject(frozenset(about), frozenset(chosen), negative, tuple(amounts), bound)
+    return Subject(frozenset(about), frozenset(chosen), negative, tuple(amounts), bound, thing)
+
+
+def is_bare(text: str) -> bool:
+    """Whether a statement is about nothing, as "Skip it" and 不要 are. "Shorter" and "No emoji" are about something."""
+    if len(text) > _SHORT:
+        return False
+    words = terms(text)
+    said = [word for word in words if word not in fillers() and word not in _ANSWERS]
+    if len(said) != 1:
+        return not said
+    word = said[0]
+    if word in empty():
+        return True
+    phrase = word.isdigit() or (len(word) > 2 and not word.isascii())  # a Chinese idiom is one word
+    return not (phrase or kinds().get(word) in _TOPICS or ("no", word) in pairwise(words))
 
 
 def overrides(new: str, old: str) -> bool:
@@ -85,6 +107,8 @@ def overrides(new: str, old: str) -> bool:
         return True
     a, b = subject(new), subject(old)
     if not a.named or a.named != b.named or len(a.amounts) != len(b.amounts) or _ADDS.search(new):
+        return False
+    if a.thing and b.thing and a.thing != b.thing:
         return False
     if "@destination" in a.about:
         return not (a.negative or b.negative)

@@ -11,8 +11,9 @@ _CUES = {
     "不 没 没有 不是 不会 不了 不太 无",
     "ban": "never stop quit avoid skip refrain omit exclude refuse ditch 别 不要 不许 不准 不得 禁止 严禁 请勿 勿 "
     "不能 不可 避免 杜绝 拒绝 从不 从来不 绝不 甭 切勿 切忌 不应 少用 不让",
-    "always": "always every each whenever ever default henceforth future forward throughout 以后 今后 往后 之后 "
-    "接下来 每回 一律 每次 始终 一直 永远 全程 统一 默认 凡是 所有 每个 每条 任何",
+    "always": "always whenever ever default henceforth future forward throughout 以后 今后 往后 之后 "
+    "接下来 每回 一律 每次 始终 一直 永远 全程 统一 默认 凡是 任何",
+    "each": "every each 每 每个 每条 每张 每位 每份 每篇 每封 每行 每台 所有 全部 逐个 逐一 挨个 批量",
     "must": "must should ensure shall require insist 必须 务必 一定 应 应该 应当 须 需 确保 保证 千万",
     "only": "only exclusively solely strictly 只 只能 只要 仅 仅限",
     "keep": "keep stick stay remain maintain remember follow 保持 记住 记得 遵守 遵循 注意 控制 尽量",
@@ -84,4 +85,10 @@ def kinds() -> dict[str, str]:
 @cache
 def empty() -> frozenset[str]:
     """Terms that say nothing of a rule's subject."""
-    return frozenset(stem(word) for words in (*_CUES.values(), _FILLERS, "said told") for word in words.split())
+    return fillers() | {stem(word) for words in (*_CUES.values(), "said told") for word in words.split()}
+
+
+@cache
+def fillers() -> frozenset[str]:
+    """Terms that say nothing at all."""
+    return frozenset(map(stem, _FILLERS.split()))
