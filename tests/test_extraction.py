@@ -138,6 +138,77 @@ def test_identity(message, identity):
     assert {key: pin.text for key, pin in after(message).items() if pin.slot == "identity"} == identity
 
 
+PHONE, SHOUJI, EMAIL = "my phone is 0161 496 0123", "手机13800002222", "my email is ana@example.org"
+
+
+@pytest.mark.parametrize(
+    ("earlier", "message", "text"),
+    [
+        (PHONE, "i have a new number, 0161 496 0777", "phone is 0161 496 0777"),
+        (PHONE, "My number has changed. It's now 0161 496 0777", "phone is 0161 496 0777"),
+        (PHONE, "I changed my number to +44 161 496 0777", "phone is +44 161 496 0777"),
+        ("Hello", "my new mobile is 0161 496 0777", "mobile 0161 496 0777"),
+        (SHOUJI, "我换号了 13900003333", "手机13900003333"),
+        (SHOUJI, "电话改了，以后打13900003333", "手机13900003333"),
+        (EMAIL, "ive changed my email, the new one is ana@example.net", "ana@example.net"),
+        (EMAIL, "我邮箱换了，现在用的是ana@example.net", "ana@example.net"),
+    ],
+)
+def test_a_new_phone_or_email_replaces_the_old(earlier, message, text):
+    assert [(pin.slot, pin.text) for pin in after(earlier, message).values()] == [("identity", text)]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "my wife has a new number, 0161 496 0777",
+        "my wife's new phone is 0161 496 0777",
+        "I got a new order number, 01614960777",
+        "I got a new number, 8821345",
+        "I got a new phone, 356938035643809",
+        "Don't change my number to 0161 496 0777",
+        "what if I change my number to 0161 496 0777?",
+        "我老婆的手机号换成13900003333",
+        "订单号换了，新号是13900003333",
+    ],
+)
+def test_other_new_numbers_leave_the_phone(message):
+    assert after(PHONE, message)["phone"].text == "phone is 0161 496 0123"
+
+
+def test_a_new_number_may_come_as_an_answer():
+    assert after(PHONE, "0161 496 0777", asked="What is your new number?")["phone"].text == "number 0161 496 0777"
+
+
+@pytest.mark.parametrize(
+    ("rule", "change", "left"),
+    [
+        ("we cant go over 800 a week", "make it 900 a week max, we can manage", "we cant go over 900 a week"),
+        ("we cant go over 800 a week", "make it 900 tops because my mum is helping", "we cant go over 900 a week"),
+        ("Keep answers under 100 words", "make it 150 max", "Keep answers under 150 words"),
+        ("It needs at least 3 bedrooms", "make that 4 minimum, we are expecting", "It needs at least 4 bedrooms"),
+        ("房租不能超过4000", "房租改成最多3500吧", "房租不能超过3500"),
+        ("房租不能超过4000", "改成3500以内，我们手头紧", "房租不能超过3500"),
+        ("月供不能超过7000", "月供最多6500", "月供最多6500"),
+    ],
+)
+def test_a_correction_may_name_its_side_and_give_a_reason(rule, change, left):
+    assert constraints(rule, change) == [left]
+
+
+@pytest.mark.parametrize(
+    ("rule", "change"),
+    [
+        ("we cant go over 800 a week", "make it at least 600 a week, we can manage"),
+        ("Stay under 300 yuan", "make it 4 max, we are a small group"),
+        ("My hotel budget is 200 euros", "make it 300, the flight is pricey"),
+        ("房租不能超过4000", "押金改成最多3500"),
+    ],
+)
+def test_a_correction_of_something_else_leaves_the_limit(rule, change):
+    assert rule in constraints(rule, change)
+
+
 def test_a_name_and_a_rule_in_one_breath_are_two_pins():
     pins = after("My name is Ana and I'm allergic to nuts", "Call me Annie")
     assert [pin.text for pin in pins.values()] == ["Call me Annie", "and I'm allergic to nuts"]
@@ -195,6 +266,8 @@ def test_a_batch_job_is_a_goal_that_ends(job):
         ("This is Tom from accounts", "This is Tom"),
         ("Hi, I’m Priya and I need a refund", "I’m Priya"),
         ("hey im sam", "im sam"),
+        ("im sarah from payroll", "im sarah"),
+        ("Hello, this is Omar Haddad.", "this is Omar Haddad"),
         ("I'm Dr. Okonkwo", "I'm Dr. Okonkwo"),
         ("我是王小明，订单号A12345", "我是王小明"),
         ("你好，我是陳靜", "我是陳靜"),

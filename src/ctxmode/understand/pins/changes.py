@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from ctxmode.text.words import plain, segmenter, terms
 from ctxmode.understand.pins.quantities import MONEY, Quantity, quantities
 from ctxmode.understand.pins.records import Held
+from ctxmode.understand.pins.statements import UNSURE, judge
 from ctxmode.understand.pins.subjects import BUDGET, DESTINATION, QUALIFIERS, Subject, subject
 from ctxmode.understand.pins.vocabulary import ASPECTS
 
@@ -26,6 +27,13 @@ _LIFTS = re.compile(
 _INSISTS = re.compile(
     r"(?i)(?:n['’]?t|not|never) (?:forget|ignore|drop|remove)|\bstill\b|(?:别|不要|不能)(?:忘|取消|忽略)"
 )
+_SIDE = re.compile(
+    r"(?i)\b(?:at (?:the )?(?:most|least)|max(?:imum)?|minimum|tops|or (?:less|more)|up to|under"
+    r"|no (?:more|less) than)\b|最[多高少低]|[至顶]多|至少|起码|封顶|以[内下上]|之内|不能?(?:超过|[高多低少]于)"
+)
+_REMARK = re.compile(r"(?i)(?:[,;](?!\d)|[，；]| [-–—] | (?=(?:because|since|cos|as we|as i)\b))\s*")
+_NARROWS = re.compile(r"(?i)(?:for|on|in|at|with|without|but|only|just|except|\w+ing)\b|[但只仅不含包]")
+_REASON = re.compile(r"(?i)(?:i|im|ive|we|it|its|that|thats|because|since|cos|as)\b|[我咱]|因为|毕竟")
 _SMALL = 100  # numbers below this turn up everywhere
 _ACKNOWLEDGEMENT = 6  # a reply of up to this many words opens no new subject
 
@@ -58,20 +66,39 @@ def corrected(statement: str, rules: Sequence[Held], goal: str, asked: str) -> l
             text = _moved(statement, pin.text, pin is rules[-1])
         if text:
             fits.append((pin, text))
+    if rules and said.amounts and not fits:
+        gist = _gist(statement)
+        if gist != statement:
+            return corrected(gist, [pin for pin in rules if _same_side(said, subject(pin.text))], goal, asked)
     if not said.about:  # "that" is the rule just made
         return [fit for fit in fits if fit[0] is rules[-1]] or fits
     return [fit for fit in fits if subject(fit[0].text).about == said.about] or fits
+
+
+def _gist(statement: str) -> str:
+    """A correction without a remark after it, or words for its side: "make it 90 (max, we can afford it)"."""
+    if cut := _REMARK.search(statement, subject(statement).amounts[-1].match.end()):
+        change, remark = statement[: cut.start()], statement[cut.end() :]
+        apart = _REASON.match(remark) or (subject(_SIDE.sub(" ", change)).about and not _NARROWS.match(remark))
+        if apart and subject(remark).about.isdisjoint(QUALIFIERS) and judge(remark).binding < UNSURE:
+            statement = change
+    return _SIDE.sub(" ", statement)
+
+
+def _same_side(said: Subject, old: Subject) -> bool:
+    return not said.bound or said.bound == (old.bound or "ceiling")
 
 
 def _renumbered(statement: str, rule: str, goal: str, asked: str) -> str:
     said, old = subject(statement), subject(rule)
     rejected = {n.number for n in said.amounts if _REJECTED.search(statement, 0, n.match.start())}
     offered = [n for n in said.amounts if n.number not in rejected]
-    if len(offered) != 1 or (said.bound and said.bound != (old.bound or "ceiling")) or not said.chosen <= old.chosen:
+    if len(offered) != 1 or not _same_side(said, old) or not said.chosen <= old.chosen:
         return ""
     new = offered[0]
     values = [n for n in old.amounts if new.measure in ("", n.measure) and (n.number in rejected or not rejected)]
-    if not new.measure and not rejected:
+    guessed = new.measure == MONEY and not subject(_SIDE.sub(" ", statement)).measures  # "4 max" need be no price
+    if (guessed or not new.measure) and not rejected:
         values = [n for n in values if n.near(new, 10)]
     if len(values) != 1:
         return ""

@@ -9,7 +9,7 @@ from ctxmode.understand.pins.names import introduction
 from ctxmode.understand.pins.records import Found, Held
 from ctxmode.understand.pins.segments import tidy
 
-_IDENTITY_STRENGTH = 0.9
+IDENTITY_STRENGTH = 0.9
 _REFERENCE_STRENGTH = 0.7
 _ALIKE = 0.6
 _NAME = re.compile(
@@ -24,18 +24,21 @@ _NAME = re.compile(
 )
 _NOUN = re.compile(
     r"(?i)\b(?:order|ticket|account|booking|reservation|confirmation|reference|tracking|invoice|case|policy|serial|"
-    r"member(?:ship)?|customer|user|claim|flight|id|(?P<phone>phone|mobile|cell|my number))\b"
+    r"member(?:ship)?|customer|user|claim|flight|id|(?P<phone>phone|mobile|cell|(?:my|your new) number))\b"
     r"(?: (?:number|id|code|no\b\.?))?"
     r"|(?:订单|工单|运单|快递单|保单|账|帐|会员|序列|编|单|卡|尾|航班|工|学)号码?|订单|工单|账户|(?P<dianhua>手机号?|电话)"
 )
 _LINK = re.compile(r"(?i)(?:[\s:：#＃]|is|was|it's|number|should be|是|为|码|号|应该|[改换]成)*")
-_CODE = re.compile(
+CODE = re.compile(
     r"[+＋]?[0-9A-Za-z０-９Ａ-Ｚａ-ｚ](?:[0-9A-Za-z０-９Ａ-Ｚａ-ｚ_]|[-.@+](?=[0-9A-Za-z])|(?<=\d) (?=\d{3})){2,63}"
 )
 _SELF_EVIDENT = re.compile(r"[A-Z]{1,4}-?\d{5,}[A-Z\d]*")
 _QUANTITY = re.compile(r"(?i)\s*(?:[元块个件人份张年]|dollars|yuan|euros|\w+s of\b)")
 _SECRET = re.compile(r"(?i)password|passcode|\bpin\b|secret|token|api.?key|cvv|密码|验证码|密钥")
-_THEIRS = re.compile(r"(?i)\b(?:his|her|their|its|your)\b|\w's (?:phone|e-?mail|mobile)|[他她它]|你们")
+_THEIRS = re.compile(
+    r"(?i)\b(?:his|her|their|its|your)\b|\w['’]s (?:new )?(?:phone|e-?mail|mobile)|[他她它]|你们"
+    r"|(?:老[婆公]|[爸妈]|朋友|同事|儿子|女儿)的?新?(?:手机|电话|邮箱)"
+)
 _MINE = re.compile(r"(?i)\b(?:my (?:\w+ )?(?:e-?mail|address)|me (?:at|on))\b|发给?我|联系我|(?:^|我的?)邮箱")
 _NAMES = re.compile(r"name|all me|[叫姓名]")  # far quicker to rule out than _NAME
 _IDLE = re.compile(r"(?i)\b(?:it|that|the|my|i|s|is|was|to|no|a|number)\b|[我的是啊哦]|抱歉|不好意思|\W")
@@ -45,7 +48,7 @@ _CORRECTS = re.compile(
 )
 _MISNAMED = re.compile(r"(?i)\b(?:typo|correction|oops)\b|[打写说]错了")
 _ANOTHER = re.compile(r"(?i)\b(?:also|another|other|too|second)\b|另|还有|也")
-_MARK = re.compile(r"[\d@]")
+MARK = re.compile(r"[\d@]")
 
 
 def name(text: str) -> Found | None:
@@ -53,7 +56,7 @@ def name(text: str) -> Found | None:
     match = _NAMES.search(text.lower()) and _NAME.search(text)
     if not match or text.rstrip().endswith(("?", "？", "吗")):
         return None
-    return Found("identity", "name", match[0], True, _IDENTITY_STRENGTH)
+    return Found("identity", "name", match[0], True, IDENTITY_STRENGTH)
 
 
 def introduced(text: str, before: str, asked: str, held: Held | None) -> Found | None:
@@ -61,16 +64,16 @@ def introduced(text: str, before: str, asked: str, held: Held | None) -> Found |
     words = introduction(text, asked)
     if not words or (held and held.text.split()[-1] not in words.split()[1:-1] and not _MISNAMED.search(before)):
         return None
-    return Found("identity", "name", words, True, _IDENTITY_STRENGTH)
+    return Found("identity", "name", words, True, IDENTITY_STRENGTH)
 
 
 def is_detail(clause: str) -> bool:
     """Whether a clause does little but give a name or a number."""
     if name(clause) or introduction(clause, ""):
         return True
-    noun = _NOUN.search(clause) if _MARK.search(clause) else None
+    noun = _NOUN.search(clause) if MARK.search(clause) else None
     link = noun and noun.start() < 8 and _LINK.match(clause, noun.end())
-    code = link and _CODE.match(clause, link.end())
+    code = link and CODE.match(clause, link.end())
     return bool(code and len(clause) - code.end() < 3)
 
 
@@ -79,11 +82,11 @@ def references(text: str, before: str, asked: str, pins: Collection[Held]) -> It
 
     `before` is the statement before this one, which may be the apology that marks a correction.
     """
-    if not _MARK.search(text) or _SECRET.search(text):
+    if _SECRET.search(text):
         return
     held = [*pins]
     corrects = bool(_CORRECTS.search(text) or _CORRECTS.search(before)) and not _ANOTHER.search(text)
-    codes = [code for code in _CODE.finditer(text) if _MARK.search(code[0])]
+    codes = [code for code in CODE.finditer(text) if MARK.search(code[0])]
     known = [code for code in codes if _pin_of(code[0], held)] if len(codes) > 1 else []
     mistaken = [code for code in known if corrects or text[: code.start()].rstrip().endswith(("not", "不是"))]
     for code in codes:
@@ -94,7 +97,7 @@ def references(text: str, before: str, asked: str, pins: Collection[Held]) -> It
         bare = len(text) - len(code[0]) < 16 and len(code[0]) >= 4 and not _SECRET.search(asked[-200:])
         if "@" in code[0]:
             if (bare or _MINE.search(text)) and not _THEIRS.search(text):
-                yield Found("identity", "email", code[0], True, _IDENTITY_STRENGTH)
+                yield Found("identity", "email", code[0], True, IDENTITY_STRENGTH)
         elif (corrects or mistaken) and (old := _mistyped(code, noun, [m[0] for m in mistaken], held)):
             pin, wrong = old
             own = pin.slot == "identity"
@@ -104,7 +107,7 @@ def references(text: str, before: str, asked: str, pins: Collection[Held]) -> It
         elif noun:
             yield from _labelled(noun, text[noun.start() : code.end()], code[0], text, held)
         elif bare and (wanted := _asked_for(asked)):
-            yield from _labelled(wanted, f"{wanted[0]} {code[0]}", code[0], text, held)
+            yield from _labelled(wanted, f"{wanted[0].removeprefix('your new ')} {code[0]}", code[0], text, held)
         elif _SELF_EVIDENT.fullmatch(code[0]) and not _pin_of(code[0], held):
             yield _reference(tidy(text) if len(text) <= 40 else code[0], code[0], held)
 
@@ -120,7 +123,7 @@ def _labelled(noun: re.Match[str], words: str, code: str, text: str, held: Seque
         if not _pin_of(code, held):
             yield _reference(words, code, held)
     elif len(code) >= 7 and not _THEIRS.search(text):
-        yield Found("identity", "phone", words, True, _IDENTITY_STRENGTH)
+        yield Found("identity", "phone", words, True, IDENTITY_STRENGTH)
 
 
 def _reference(words: str, code: str, held: Sequence[Held]) -> Found:
@@ -138,7 +141,7 @@ def is_reference(pin: Held) -> bool:
 def _pin_of(code: str, held: Sequence[Held]) -> Held | None:
     wanted = plain(code)
     holders = (pin for pin in held if wanted in plain(pin.text))
-    return next((pin for pin in holders if is_reference(pin) and wanted in _CODE.findall(plain(pin.text))), None)
+    return next((pin for pin in holders if is_reference(pin) and wanted in CODE.findall(plain(pin.text))), None)
 
 
 def _mistyped(

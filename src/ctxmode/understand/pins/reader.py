@@ -6,7 +6,7 @@ from zlib import crc32
 
 from ctxmode.text.words import terms
 from ctxmode.understand.entities import Entities
-from ctxmode.understand.pins import changes, details
+from ctxmode.understand.pins import changes, contacts, details
 from ctxmode.understand.pins.records import GOAL, Found, Held, Reading
 from ctxmode.understand.pins.segments import is_long, sentences, tidy
 from ctxmode.understand.pins.statements import BINDING, LIKELY, UNSURE, Statement, judge, only_asks, statements
@@ -59,16 +59,22 @@ class _Reader:
         text = tidy(statement.text)
         before = self._said[-1] if self._said and len(self._said[-1]) < 20 else ""
         self._said.append(text)
-        found = [*details.references(text, before, self._asked, self._pins.values())]
+        found, contact = [], None
+        if details.MARK.search(text):
+            found = [*details.references(text, before, self._asked, self._pins.values())]
+            if contact := contacts.renewed(self._said, self._pins):
+                found = [contact, *(pin for pin in found if pin.key != contact.key)]
         name = details.name(statement.text)
         if name := name or details.introduced(statement.text, before, self._asked, self._pins.get("name")):
             only_name = label == "rule" and not _says_more(text, [name])  # "from now on call me Jo"
             found.append(name._replace(text=text) if only_name else name)
-        if label == "withdraw" and odds["withdraw"] + odds["done"] > LIKELY and not only_asks(text):
+        if label == "withdraw" and odds["withdraw"] + odds["done"] > LIKELY and not (contact or only_asks(text)):
             self._withdraw(self._canonical(text))
             return
         for pin in found:
             self._put(pin)
+        if contact and contacts.only_renews(text):
+            return
         if found and label != "goal" and not (statement.binding >= self._bar and _says_more(text, found)):
             return
         corrects = odds["correct"] > LIKELY or (

@@ -65,7 +65,7 @@ def subject(text: str) -> Subject:
     if place := DESTINATION.search(text):
         about.add("@destination")
         text = text[: place.start()] + (place["what"] or "")
-    for word in terms(without_quantities(text)):
+    for word in terms(without_quantities(text).replace("最多", " ")):  # the segmenter may cut it in two
         part = kind(word, "")[1:]
         negative |= part in ("not", "ban", "hate") or word in ("不用", "不必")
         if part in CHOICES:
