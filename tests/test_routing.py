@@ -86,6 +86,33 @@ def test_two_orders_are_told_apart_by_number_by_words_and_by_order():
     assert chat.say("any news on a1001")[:2] == ("returns", "A1001")
 
 
+@pytest.mark.parametrize(
+    ("reply", "text", "scene"),
+    [
+        ("OK.", "text me when A1001 is sorted too", "returns"),
+        ("OK.", "A1001有消息了也发短信给我", "returns"),
+        ("Would you like one?", "any news on A1001?", "returns"),
+        ("What is the item number?", "A1001", "products"),
+        ("请提供商品编号。", "A1001", "products"),
+        ("OK.", "what is the price of the one in A1001", "products"),
+    ],
+)
+def test_an_identifier_resumes_its_instance_from_another_scene(reply, text, scene):
+    chat = Chat()
+    chat.say("Refund A1001 please")
+    chat.say("How much is this lamp? Text me when it is in stock", reply)
+    route = chat.say(text)
+    assert route.scene == scene
+    assert scene == "products" or (route.instance, route.lend) == ("A1001", ())
+
+
+def test_an_identifier_does_not_pull_a_message_out_of_a_private_scene_that_it_names():
+    chat = Chat([*SHOP, HEALTH])
+    chat.say("Refund A1001 please")
+    chat.say("I need to renew my prescription")
+    assert chat.say("A1001 clashed with my medicine").scene == "health"
+
+
 def test_turns_before_the_order_number_move_into_its_instance():
     chat = Chat()
     chat.say("I want a refund, the heater rattles", "Which order?")
@@ -116,6 +143,10 @@ def test_a_named_scene_gets_the_instance_in_the_text_or_its_latest():
     [
         "Tell me a joke",
         "What's the weather like today?",
+        "hows the weather in york",
+        "whats 12 times 7",
+        "whos the president of peru",
+        "r u a robot",
         "btw who painted Guernica in 1937?",
         "Random question: why do cats purr?",
         "今天天气怎么样",
@@ -137,6 +168,7 @@ def test_an_aside_leaves_the_active_scene_alone(text):
         "By the way, the box is torn",
         "This is a joke",
         "Is this a joke?",
+        "btw whats the handling fee",
         "Will the weather delay my order?",
         "顺便问一下要自己寄吗",
     ],
@@ -188,6 +220,14 @@ def test_where_go_on_leads(texts, reply, thread):
     chat = Chat([*SHOP, HEALTH])
     chat.say("Refund A1001 please")
     assert [chat.say(text, reply) for text in texts][-1][:2] == thread
+
+
+@pytest.mark.parametrize("greeting", ["hiya", "heyyy", "Hi guys!", "howdy", "哈喽", "早上好", "有人吗"])
+def test_a_greeting_is_not_lent(greeting):
+    chat = Chat()
+    chat.say(greeting)
+    chat.say(f"{greeting}, the heater rattles")
+    assert chat.say("I want a refund").lend == (1,)
 
 
 def test_facts_before_any_topic_are_not_stranded():

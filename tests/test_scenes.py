@@ -78,6 +78,18 @@ def test_two_refunds_are_two_contexts(session):
     assert (len(session.history("refund")), len(session.history("refund:B22222"))) == (5, 2)
 
 
+@pytest.mark.parametrize("filler", [0, 30])
+def test_an_old_instance_is_found_by_its_opening_words(filler):
+    session = ContextManager(":memory:", max_tokens=700, reserved_tokens=100, scenes=SHOP).session("u")
+    session.prepare("Please refund order A11111, the lamp flickers.").record("Sorry.")
+    talk(session, filler, scene="refund:A11111")
+    session.prepare("Also refund order B22222, the rug is torn.").record("Sorry.")
+    talk(session, 20, scene="catalogue")
+    assert session.preview("back to the lamp refund").instance == "A11111"
+    assert session.preview("back to the rug refund").instance == "B22222"
+    assert session.preview("back to the refund").instance == "B22222"
+
+
 def test_naming_a_bare_scene_resumes_its_latest_instance(session):
     session.prepare("Order A11111 came broken.", scene="refund").record("Sorry.")
     assert session.prepare("It was the lid.", scene="refund").instance == "A11111"

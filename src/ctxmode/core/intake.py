@@ -1,6 +1,8 @@
 """Filing each incoming message in its thread and exchange."""
 
 from collections.abc import Sequence
+from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from ctxmode.core import limits, pins
@@ -14,6 +16,7 @@ from ctxmode.understand.routing import MAIN, Route
 _UNSURE = 0.6  # below this confidence, a plugged-in model is asked for the scene
 _NAMED = "the application named the scene"
 _OPENED = 256  # the router sees this many of the latest threads
+_OPENING = 3  # questions, and as many pins and summary lines, stand for how a thread began
 
 
 class Filing(NamedTuple):
@@ -144,14 +147,24 @@ def _heir(step: Step, orphan: str) -> str | None:
 
 
 def _opened(state: State) -> list[tuple[str, str | None]]:
-    return [split(name) for name in list(state.threads)[-_OPENED:]]
+    return [split(name) for name in islice(reversed(state.threads), _OPENED)][::-1]
+
+
+def _opening(state: State, name: str) -> str:
+    """The earliest words that the state still holds of a thread."""
+    thread = state.thread(name)
+    texts = [text_of(exchange.messages[0].body) for exchange in thread.exchanges[:_OPENING]]
+    texts += (pin.text for pin in islice(state.pins.get(name, {}).values(), _OPENING))
+    texts += (line.text for line in sorted(thread.summary, key=attrgetter("seq"))[:_OPENING])
+    return "\n".join([text[:200] for text in texts])
 
 
 def _route(step: Step, text: str, active: str | None) -> Filing:
     state, setup = step.state, step.setup
     recent = [each for each in state.recent if each.scene in setup.scenes]
     opened = [each for each in _opened(state) if each[0] in setup.scenes]
-    route = setup.router.route(text, recent, split(active) if active else None, opened)
+    current = split(active) if active else None
+    route = setup.router.route(text, recent, current, opened, lambda each: _opening(state, joined(*each)))
     if setup.judge and route.confidence < _UNSURE and not setup.scenes[route.scene].private:
         shareable = [each for each in recent if not setup.scenes[each.scene].private]
         name = setup.judge.scene(text, setup.cards, shareable)

@@ -26,6 +26,18 @@ class Cue:
 
 
 _LATIN = re.compile("[a-z]{2}")
+_IN_FULL = {"u": "you", "ur": "your", "r": "are", "wat": "what", "wats": "what's", "im": "i'm", "ive": "i've"} | {
+    f"{word}s": f"{word}'s" for word in ("what", "who", "how", "where", "when", "why", "that", "there", "here")
+}
+_CASUAL = re.compile(rf"(?<![^ ,.])(?:{'|'.join(_IN_FULL)})(?![\w'-])")
+
+
+def in_full(text: str) -> str:
+    """Plain text spelt as the cues are: "whats ur" becomes "what's your"."""
+    if _IN_FULL.keys().isdisjoint(text.split()):  # far quicker to rule out
+        return text
+    return _CASUAL.sub(lambda match: _IN_FULL[match[0]], text)
+
 
 SEEKS = Cue(
     r"(?:look(?:ing)?|need|want|like|get|book|reserve|recommend|suggest|buy|make|check|help|interested|have)"
@@ -71,6 +83,12 @@ THERE = Cue(
 )
 """Points at a place or time of the scene just left."""
 
+GREETS = Cue(
+    r"h+i+|hiya+|he+y+a*|h[aeu]l+o+|howdy|yo+|sup|greetings|g'?day|guys|folks|team|mate|everyone|any(?:body|one)",
+    r"[哈嗨][喽啰罗]|嘿|喂|(?:早上|上午|中午|下午|晚上|大家|你们)好|早安?|在不在|在[么嘛不]|有人在?|客服|打扰[了一]?下?",
+)
+"""Says hello."""
+
 PARTS = Cue(r"bye|goodbye|that(?:'s| is| will be) (?:all|everything)", r"再见|拜拜")
 """Takes leave."""
 
@@ -83,6 +101,13 @@ CLOSES = Cue(
     r"还有什么|还需要|其他|别的|可以帮",
 )
 """In a reply: invites a new topic."""
+
+WHICH = Cue(
+    r"which(?=[^.!?]*\?)|(?:what|give|send|provide|share|tell|have|need|enter|confirm)\b[^.!?]{0,40}"
+    r"\b(?:number|id|code|reference)",
+    r"哪一?[个笔张单]|(?:提供|告诉|发|输入|请问)[^。]{0,12}号|号码?是?(?:多少|什么)",
+)
+"""In a reply: asks for an identifier."""
 
 NEARBY = Cue(r"nearby|around (?:here|there)|close by", r"附近|周边|周围|旁边")
 """Asks about the surroundings of something unnamed."""

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from ctxmode.understand.routing.cues import Cue
-from ctxmode.understand.routing.reading import Question, Reader
-from ctxmode.understand.routing.records import MAIN, Card, Past, Thread
+from ctxmode.understand.routing.reading import Question, Reader, telling_words
+from ctxmode.understand.routing.records import MAIN, Card, Opening, Past, Thread
 from ctxmode.understand.routing.rules import compiled, spellings
 
 _LONGEST = 64  # a longer match is no identifier
+_DESCRIBED = 16  # this many of a scene's latest instances can be found by their opening words
 
 _ANOTHER = Cue(
     r"(?:another|a different|a second|a new|one more) (?:order|case|ticket|booking|return|refund|claim)",
@@ -47,12 +48,13 @@ class Instances:
         recent: Sequence[Past],
         active: Thread,
         opened: Sequence[Thread],
+        opening: Opening,
     ) -> tuple[str | None, list[Past]]:
         """The instance of ``scene`` that the message is about, and the scene's earlier exchanges that move into it."""
         question = self._reader.question(text)
         instance = self.named(scene, text, opened)
         if instance is None:
-            return self._implied(scene, question, recent, active, opened), []
+            return self._implied(scene, question, recent, active, opened, opening), []
         moved = [past for past in recent if past.scene == scene and past.instance is None]
         if (
             scene == active[0]
@@ -68,8 +70,11 @@ class Instances:
         if not (pattern := self._patterns.get(scene)):
             return None
         forms = spellings(text)
+        tried = (*forms, forms[-1].upper())
+        if not any(map(pattern.search, tried)):
+            return None
         known = {instance.lower(): instance for name, instance in opened if name == scene and instance}
-        for form in (*forms, forms[-1].upper()):
+        for form in tried:
             matches = (match[min(1, pattern.groups)] or match[0] for match in pattern.finditer(form))
             found = [name for match in matches if 0 < len(name := " ".join(match.split())) <= _LONGEST]
             found = [known.get(name.lower(), name) for name in found if form in forms or name.lower() in known]
@@ -86,15 +91,23 @@ class Instances:
         return None
 
     def _implied(
-        self, scene: str, question: Question, recent: Sequence[Past], active: Thread, opened: Sequence[Thread]
+        self,
+        scene: str,
+        question: Question,
+        recent: Sequence[Past],
+        active: Thread,
+        opened: Sequence[Thread],
+        opening: Opening,
     ) -> str | None:
         """The instance meant by a message that names none."""
         staying = scene == active[0]
         current = active[1] if staying else latest(scene, opened)
         others = [instance for name, instance in opened if name == scene and instance not in (None, current)]
         may_change = others and (not staying or question.returns or _WHAT_ABOUT.find(question.plain))
-        if may_change and (described := self._described(scene, question, recent)):
-            return described
+        if may_change and question.details:
+            openings = {each: opening((scene, each)) for each in (*others, current)[-_DESCRIBED:] if each}
+            if described := self._described(scene, question, recent, openings):
+                return described
         if others and _THE_OTHER.find(question.plain):
             return others[-1]
         if scene not in self._patterns:
@@ -112,9 +125,13 @@ class Instances:
                 return active[1]
         return current
 
-    def _described(self, scene: str, question: Question, recent: Sequence[Past]) -> str | None:
-        """The one instance whose exchanges share the most words with the message: "back to the kettle"."""
-        shared: dict[str | None, set[str]] = {}
+    def _described(
+        self, scene: str, question: Question, recent: Sequence[Past], openings: dict[str, str]
+    ) -> str | None:
+        """The one instance whose opening and recent questions share most with the message: "back to the kettle"."""
+        shared: dict[str | None, set[str]] = {
+            instance: set(question.details & telling_words(text)) for instance, text in openings.items()
+        }
         for past in recent:
             if past.scene == scene:
                 shared.setdefault(past.instance, set()).update(

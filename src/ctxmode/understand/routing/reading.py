@@ -60,6 +60,12 @@ class Reply(NamedTuple):
     opens: float  # log-odds that it adds to a change of scene in the next message
 
 
+@lru_cache(maxsize=_CACHED)
+def telling_words(text: str) -> frozenset[str]:
+    """The words of a text that can tell one thing from another."""
+    return frozenset(content(text)) - EVERYDAY
+
+
 def clipped(text: str) -> str:
     return text if len(text) <= 2 * _END else f"{text[:_END]}\n{text[-_END:]}"
 
@@ -80,11 +86,12 @@ class Reader:
         self.reply = lru_cache(maxsize=_CACHED)(self._reply)
 
     def _question(self, text: str) -> Question:
-        simple, words = plain(text), content(text)
+        typed, words = plain(text), content(text)
+        simple = cues.in_full(typed)
         known = self._lexicon.read(words)
         request = cues.SEEKS.find(simple)
         scores = _total(known, _weights(known, simple, request))
-        for scene in (*self._examples.get(terms(text), ()), *self._names.scenes(text, simple)):
+        for scene in (*self._examples.get(terms(text), ()), *self._names.scenes(text, typed)):
             scores[scene] = max(scores.get(scene, 0.0), _NAMED)
         if self._meaning and words:
             add(scores, self._meaning.scores(text))
@@ -95,7 +102,7 @@ class Reader:
         telling = frozenset(words) - EVERYDAY
         details = telling - {word for word in known if known[word].key}
         return Question(
-            simple, scores, known, telling, details, opens, self._rules.scenes(text, simple), refers, returns
+            simple, scores, known, telling, details, opens, self._rules.scenes(text, typed), refers, returns
         )
 
     def _reply(self, text: str) -> Reply:

@@ -1,5 +1,6 @@
 """What the router is given and what it answers."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 MAIN = "main"
@@ -7,6 +8,9 @@ MAIN = "main"
 
 Thread = tuple[str, str | None]
 """A scene and its instance."""
+
+Opening = Callable[[Thread], str]
+"""Gives a short text on how an instance began. It is asked only when instances must be told apart by words."""
 
 Scores = dict[str, float]
 """Log-odds by scene. A scene that is left out has 0."""

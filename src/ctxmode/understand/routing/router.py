@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from itertools import takewhile
 from math import exp, log
 
+from ctxmode.text.words import plain
 from ctxmode.understand.routing import cues
 from ctxmode.understand.routing.asides import is_aside
 from ctxmode.understand.routing.context import familiar, hindsight
 from ctxmode.understand.routing.digressions import goes_on, interrupted
 from ctxmode.understand.routing.instances import Instances, latest
 from ctxmode.understand.routing.loans import UNSURE, loans
-from ctxmode.understand.routing.reading import TELLING, Question, Reader, clipped
-from ctxmode.understand.routing.records import MAIN, Card, Past, Route, Scores, Thread, add
+from ctxmode.understand.routing.reading import TELLING, Question, Reader, clipped, telling_words
+from ctxmode.understand.routing.records import MAIN, Card, Opening, Past, Route, Scores, Thread, add
 from ctxmode.understand.vectors import Vectors
 
 # In log-odds.
@@ -33,7 +34,14 @@ class Router:
         self._private = dict.fromkeys(card.name for card in cards if card.private)
         self._switch = _SWITCH + min(0.0, log(max(1, len(cards) - 1) / 4))  # fewer rivals, fewer chance matches
 
-    def route(self, text: str, recent: Sequence[Past], active: Thread | None, opened: Sequence[Thread]) -> Route:
+    def route(
+        self,
+        text: str,
+        recent: Sequence[Past],
+        active: Thread | None,
+        opened: Sequence[Thread],
+        opening: Opening = lambda _: "",
+    ) -> Route:
         """Where ``text`` belongs.
 
         ``recent`` holds the session's last exchanges, oldest first. ``opened`` holds all its scenes and instances,
@@ -49,10 +57,14 @@ class Router:
         before = hindsight(self._reader, active[0], run)
 
         scores = self._scores(question, recent, before, active[0], invited)
-        resumed = self._instances.resumed(text, opened) if invited >= 0 else None
-        if resumed and not self._instances.named(active[0], text, opened):
-            scores[resumed] = scores.get(resumed, 0.0) + _RESUMES
+        resumed = self._instances.resumed(text, opened)
+        leaves = None
+        if resumed and not self._instances.named(active[0], text, opened) and not _answers(question, recent):
+            leaves, scores[resumed] = resumed, scores.get(resumed, 0.0) + _RESUMES
         scene, confidence, reason = self._choose(question, scores, active[0])
+        if leaves and scene not in self._private and not question.ruled and scene not in _topics(question) - {leaves}:
+            scores[leaves] = max(scores.values()) + _RESUMES
+            scene, confidence, reason = leaves, _SURE, "it names an open instance of the scene"
 
         if scene not in self._private and not question.ruled and not resumed and is_aside(question):
             scene, confidence, reason = MAIN, _LIKELY, "it is off every topic"
@@ -60,7 +72,7 @@ class Router:
             return Route(MAIN, None, confidence, reason, aside=active[0] != MAIN)
 
         refile = self._misrouted(question, scene, before, run, asides)
-        instance, moved = self._instances.choose(scene, text, recent, active, opened)
+        instance, moved = self._instances.choose(scene, text, recent, active, opened, opening)
         seqs = {past.seq for past in (*refile, *moved) if past.confidence < 1}
         others = [p for p in recent if p.scene != scene and p.scene not in self._private and p.seq not in seqs]
         lend = loans(self._reader, question, scene, active[0], scores, others) if others else ()
@@ -93,7 +105,8 @@ class Router:
         if question.ruled:
             return scene, _SURE if len(question.ruled) == 1 else UNSURE, "a rule of the scene matched"
         if scene == MAIN and MAIN not in question.scores:
-            return MAIN, 0.5 if question.words else _LIKELY, "no topic has come up"
+            says_more = question.words and telling_words(cues.GREETS.remove(question.plain))
+            return MAIN, 0.5 if says_more else _LIKELY, "no topic has come up"
         second = max((score for name, score in scores.items() if name != scene), default=0.0)
         confidence = min(_SURE, 1 / (1 + exp(min(0.0, second - best))))
         if scene == active:
@@ -106,7 +119,7 @@ class Router:
         """A private scene that has a rule that matches, a word that names its topic, or a score near the best."""
         if not self._private or best in self._private:
             return None
-        named = {max(word.scores, key=word.scores.__getitem__) for word in question.known.values() if word.key}
+        named = _topics(question)
         near = scores.get(best, 0.0) - _PLAUSIBLE
 
         def is_plausible(name: str) -> bool:
@@ -131,3 +144,13 @@ class Router:
         if before.get(scene) == 0 or (run[0].scene != MAIN and cues.MISREAD.find(question.plain)):
             found += [run[0], *takewhile(lambda past: past.confidence < UNSURE, run[1:])]
         return found
+
+
+def _topics(question: Question) -> set[str]:
+    """The scenes whose topic a word of the message names."""
+    return {max(word.scores, key=word.scores.__getitem__) for word in question.known.values() if word.key}
+
+
+def _answers(question: Question, recent: Sequence[Past]) -> bool:
+    """Whether the message may only be giving an identifier that the assistant asked for."""
+    return bool(recent and not question.returns and cues.WHICH.find(plain(recent[-1].reply[-100:])))

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from ctxmode.errors import CtxmodeError
 from ctxmode.text.words import plain, terms
@@ -20,12 +21,13 @@ def compiled(scene: str, pattern: str) -> re.Pattern[str]:
         raise CtxmodeError(f"A pattern of scene {scene!r} is not a regular expression ({error}). Correct it.") from None
 
 
-def spellings(text: str) -> list[str]:
+@lru_cache(maxsize=64)  # each scene's pattern reads the same message
+def spellings(text: str) -> tuple[str, ...]:
     """The text as patterns should see it: without full-width forms, as typed, and with ``\\b`` true beside Chinese."""
     if text.isascii():
-        return [text]
+        return (text,)
     narrow = unicodedata.normalize("NFKC", text)
-    return list(dict.fromkeys((narrow, text, _SCRIPT_CHANGE.sub(" ", narrow))))
+    return tuple(dict.fromkeys((narrow, text, _SCRIPT_CHANGE.sub(" ", narrow))))
 
 
 class Phrases:

@@ -15,6 +15,8 @@ nope ok okay perfect please pls right sorry sounds sure thank thanks thx welcome
 give go got hope interested know like look need prefer say see tell think try want wish find search two three four
 five six seven eight nine ten pm today tomorrow tonight yesterday weekend monday tuesday wednesday thursday friday
 saturday sunday january february march april june july august september october november december
+im ive dont doesnt didnt cant couldnt wont wouldnt shouldnt isnt arent wasnt werent hasnt havent youre youve theyre weve
+ur r wat plz
 的 地 得 了 着 过 吗 么 嘛 呢 吧 啊 呀 哦 噢 嗯 哈 哈哈 啦 呗 哟 喔 哇 唉 哎 我 你 您 他 她 它 咱 俺
 我们 你们 他们 她们 它们 咱们 自己 这 那 哪 这个 那个 哪个 这些 那些 哪些 这家 那家 哪家 他家 这里 那里 哪里
 这儿 那儿 哪儿 这边 那边 这样 那样 这么 那么 什么 啥 谁 怎么 怎样 怎么样 咋样 如何 为什么 多少 几 多 是 是不是
