@@ -202,3 +202,17 @@ def test_a_resent_reply_stays_with_its_question_after_a_first_part_was_recorded(
     history += [say("assistant", "Anaemia."), say("user", "How much is the fan?")]
     assert "Anaemia" not in seen(chat.sync(history, scene="shop"))
     assert chat.history("health") == history[:-1]
+
+
+@pytest.mark.parametrize("budget", [400, 8000])
+def test_an_overtaken_loop_is_told_that_a_later_message_may_cancel_it(budget):
+    session = ContextManager(":memory:", max_tokens=budget).session("u")
+    turn = session.prepare("Erase the backup disk")
+    turn.record(call("c1"))
+    session.prepare("Stop, wrong disk!").record("Stopped.")
+    for id, following in (("c1", call("c2")), ("c2", "Nothing was erased.")):
+        turn = turn.resume(result(id, "ready " * 150))
+        assert seen(turn).count("may change or cancel") == 1
+        assert seen(turn).index("may change or cancel") < seen(turn).index("Erase the backup")
+        turn.record(following)
+    assert "may change or cancel" not in seen(session.prepare("Thanks"))

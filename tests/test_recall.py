@@ -152,3 +152,11 @@ def test_an_excerpt_marks_only_real_gaps():
     index.add([Passage(1, "tool", f"{filler}Pets are welcome. Pets travel free. {filler}", 2400)])
     (hit,) = index.search("pets", 1)
     assert hit.text == "… Pets are welcome. Pets travel free. The van was late again. …"
+
+
+def test_a_recalled_number_brings_a_correction_from_some_turns_later():
+    texts = ["The lodger pays 410", "I see.", *(["Nice day", "It is."] * 4), "Sorry, it is 450 now", "Noted."]
+    index = Index()
+    index.add(Passage(at, ("user", "assistant")[at % 2], text, 6) for at, text in enumerate(texts))
+    found = [each.text for each in index.recall("What did I say the lodger pays?", len(texts), 20)]
+    assert found == ["The lodger pays 410", "Sorry, it is 450 now"]

@@ -202,3 +202,39 @@ def test_a_moved_turn_takes_with_it_whatever_tells_of_it():
     session.change(lambda step, _: step.emit(Drafted("main", step.seq - 1, "Chart MED-44107 was read.", 1)))
     session.move(turn.id, "health")
     assert not any("MED-44107" in seen(turn) for turn in talk(session, 20, scene="main"))
+
+
+def help_desk(**printer):
+    scenes = [
+        Scene("printer", examples=["the printer is jammed", "toner for the printer"], **printer),
+        Scene("payroll", examples=["my payslip is wrong", "when is payroll run"]),
+    ]
+    return ContextManager(":memory:", scenes=scenes).session("u")
+
+
+def leave_the_printer(session, **options):
+    session.prepare("The printer in the annex is jammed", **options).record("I opened ticket PR-55120 for it.")
+    for month in range(1, 20):  # more than the router remembers
+        session.prepare(f"My payslip for week {month} is wrong").record("Payroll will check that payslip.")
+    return session
+
+
+@pytest.mark.parametrize("question", ["Any news on PR-55120?", "What was the ticket for the annex?"])
+def test_a_question_about_another_scene_is_lent_the_answer(question):
+    session = leave_the_printer(help_desk())
+    turn = session.prepare(question)
+    assert (turn.scene, turn.explain().data["lent"]) == ("payroll", ["printer"])
+    assert "I opened ticket PR-55120" in turn.messages[-1]["content"]
+    assert "PR-55120" in turn.recall({"query": "annex"})
+    session.clear("printer")
+    assert "I opened" not in seen(session.prepare("My payslip is still wrong"))
+
+
+@pytest.mark.parametrize("why", ["private", "named then", "named now", "unrelated"])
+def test_no_answer_is_lent_across_a_boundary_or_without_cause(why):
+    options = {"scene": "printer"} if why == "named then" else {}
+    session = leave_the_printer(help_desk(private=why == "private"), **options)
+    question = "What was wrong with my payslip?" if why == "unrelated" else "Any news on PR-55120?"
+    turn = session.prepare(question, scene="payroll" if why == "named now" else None)
+    assert "annex" not in seen(turn)
+    assert why == "unrelated" or "annex" not in turn.recall({"query": "PR-55120"})

@@ -296,3 +296,17 @@ def test_several_new_messages_that_fold_and_recall_do_not_read_the_log_again(mon
         changes.append(turn.explain().data["change"])
         assert "Ottokar" in seen(turn)
     assert "fold" in changes
+
+
+def test_a_turn_stands_for_its_id_and_easy_mistakes_are_refused():
+    session = ContextManager(":memory:").session("u")
+    turn = session.prepare("Ship it to Ghent")
+    with pytest.raises(CtxmodeError, match="read already"):
+        turn.record(iter(()))
+    turn.record(call("c1"))
+    with pytest.raises(CtxmodeError, match="takes tool results"):
+        turn.resume("shipped")
+    with pytest.raises(CtxmodeError, match="1 is the last"):
+        session.rewind(-1)
+    session.edit(turn, "Ship it to Bruges")
+    assert contents(session) == ["Ship it to Bruges"]

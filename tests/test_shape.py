@@ -306,3 +306,15 @@ def test_the_newest_result_stays_whole_when_it_can_fit(size):
     turn = turn.resume(result("c1", "line " * size))
     assert turn.messages[-1]["content"] == "line " * size
     assert tokens(turn.messages) <= 7200
+
+
+def test_a_long_log_keeps_its_errors_and_leaves_room_for_earlier_calls():
+    rows = [f"INFO request {n:05}x ok" for n in range(3000)]
+    log = "\n".join([*rows[:1500], "12:01 ERROR certificate expired", *rows[1500:]])
+    turn = session(3000).prepare("Why is the tunnel down?")
+    for number, content in enumerate(["asset KM-20931", log, "denied", log.replace("x ok", "y ok")]):
+        turn.record(call(f"c{number}"))
+        turn = turn.resume(result(f"c{number}", content))
+    assert "12:01 ERROR certificate expired" in turn.messages[-1]["content"]
+    assert "KM-20931" in seen(turn)
+    assert tokens(turn.messages) <= 3000

@@ -160,3 +160,9 @@ def test_the_limit_leaves_room_for_turns():
     assert summary_limit(-5) == 0
     assert 500 < summary_limit(1000) < 800
     assert summary_limit(128_000) == 10_000
+
+
+def test_a_pinned_correction_voids_no_line_about_something_else():
+    texts = ["My parents are adding 20000 to the deposit", "Good.", "Change the rent cap to 850", "Noted."]
+    lines = summarize((), talk(*texts), 500, o200k, ["Change the rent cap to 850"])
+    assert [line.text for line in lines] == ["My parents are adding 20000 to the deposit"]

@@ -100,23 +100,23 @@ class Session:
         """
         return resending.sync(self, messages, resending.WIRE, options)
 
-    def rewind(self, turn: str | int = 1) -> None:
+    def rewind(self, turn: Turn | str | int = 1) -> None:
         """Undo a turn's question and all after it. A number counts questions from the end."""
-        self.change(lambda step, epoch: actions.undo(step, epoch, turn))
+        self.change(lambda step, epoch: actions.undo(step, epoch, _reference(turn)))
 
-    def edit(self, turn: str | int, message: Any, **options: Unpack[Options]) -> Turn:
+    def edit(self, turn: Turn | str | int, message: Any, **options: Unpack[Options]) -> Turn:
         """Rewind to a turn, and prepare another message in its place."""
         messages, ask = inputs.read_request(message, options)
-        return self.take_turn(lambda step, epoch: actions.redo(step, epoch, turn, messages, ask), ask.id)
+        return self.take_turn(lambda step, epoch: actions.redo(step, epoch, _reference(turn), messages, ask), ask.id)
 
-    def regenerate(self, turn: str | int = 1, **options: Unpack[Options]) -> Turn:
+    def regenerate(self, turn: Turn | str | int = 1, **options: Unpack[Options]) -> Turn:
         """Rewind to a turn, and prepare its question again."""
         ask = inputs.read_options(options)
-        return self.take_turn(lambda step, epoch: actions.redo(step, epoch, turn, None, ask), ask.id)
+        return self.take_turn(lambda step, epoch: actions.redo(step, epoch, _reference(turn), None, ask), ask.id)
 
-    def move(self, turn: str | int, scene: str) -> None:
+    def move(self, turn: Turn | str | int, scene: str) -> None:
         """File a turn, with its replies and pins, in another scene. It must not have been folded."""
-        self.change(lambda step, epoch: actions.move(step, epoch, turn, scene))
+        self.change(lambda step, epoch: actions.move(step, epoch, _reference(turn), scene))
 
     def switch(self, scene: str, *, metadata: Mapping[str, Any] | None = None, hold: bool = False) -> None:
         """Make a scene active, adding to its metadata. ``hold`` keeps the router from leaving until the next switch."""
@@ -241,3 +241,7 @@ class Session:
     def _earlier(self, step: Step, epoch: str, id: str) -> Turn | None:
         prepared = actions.find_turn(step, epoch, id)
         return Turn(step.log.state_at(prepared.seq + 1), prepared, self, epoch) if prepared else None
+
+
+def _reference(turn: Turn | str | int) -> str | int:
+    return turn.id if isinstance(turn, Turn) else turn

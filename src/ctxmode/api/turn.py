@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import AsyncIterable, Mapping, Sequence
+from collections.abc import AsyncIterable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -39,6 +39,12 @@ class Activity(NamedTuple):
     started: int  # epoch nanoseconds
     state: State  # just after the turn was prepared
     usage: Usage | None = None
+
+
+def _chunks(stream: Iterable[Any]) -> list[Any]:
+    if chunks := list(stream):
+        return chunks
+    raise CtxmodeError("The stream has been read already. Collect its chunks in a list as you read it, and pass that.")
 
 
 class Turn:
@@ -103,7 +109,8 @@ class Turn:
 
         The same reply again is a no-op. A ``partial`` one, or a stream that broke off, gives way to a finished one.
         """
-        started, session, read = time.time_ns(), self._session(), formats.read_reply(reply)
+        started, session = time.time_ns(), self._session()
+        read = formats.read_reply(_chunks(reply) if isinstance(reply, Iterator) else reply)
         message, partial = checked(read.message), bool(partial) or not read.finished
         if message["role"] != "assistant":
             raise CtxmodeError(f"A reply has the role 'assistant', not {message['role']!r}. Pass others to prepare().")
@@ -119,6 +126,11 @@ class Turn:
 
     def resume(self, results: Any, *, id: str | None = None) -> Turn:
         """The next step of a tool loop, in the same scene with the same prompt and tools."""
+        if isinstance(results, str):
+            raise CtxmodeError(
+                'resume() takes tool results, such as {"role": "tool", "tool_call_id": …, "content": …}, not a text. '
+                "Pass what the user says to session.prepare()."
+            )
         messages, ask = inputs.read_request(results, {"scene": self.thread, "id": id})
         earlier = Earlier(self.thread, self._thread.frame, self._prepared.exchange)
         ask = ask._replace(earlier=earlier, stage=self._prepared.stage)
@@ -142,11 +154,12 @@ class Turn:
 
     def recall(self, arguments: str | Mapping[str, object]) -> str:
         """Run a call to ``RECALL_TOOL`` in this turn's scene, and return its result."""
-        return self._session().look(lambda step, _: look_up(step, self.thread, arguments))
+        routed = any(not each.named and each.seq == self._prepared.exchange for each in self._state.recent)
+        return self._session().look(lambda step, _: look_up(step, self._prepared, arguments, routed=routed))
 
     async def arecord(self, reply: Any, *, usage: Any = None, partial: bool = False) -> None:
         """The async twin of ``record``. It also takes an async stream."""
-        chunks = [chunk async for chunk in reply] if isinstance(reply, AsyncIterable) else reply
+        chunks = _chunks([chunk async for chunk in reply]) if isinstance(reply, AsyncIterable) else reply
         await self._record(chunks, usage=usage, partial=partial)
 
     _record = threaded(record)

@@ -87,7 +87,9 @@ def find_turn(step: Step, epoch: str, id: str) -> Prepared | None:
 def _question(step: Step, epoch: str, turn: str | int) -> int:
     if isinstance(turn, str) and (found := find_turn(step, epoch, turn)):
         return found.exchange
-    if type(turn) is int and turn > 0:
+    if type(turn) is int:
+        if turn < 1:
+            raise CtxmodeError("A turn's number counts from the end, so 1 is the last. Pass 1 or more, or the turn.")
         if turn <= len(step.state.recent):
             return step.state.recent[-turn].seq
         archive = step.archive()
@@ -120,7 +122,10 @@ def redo(step: Step, epoch: str, turn: str | int, messages: Sequence[Message] | 
 def move(step: Step, epoch: str, turn: str | int, scene: str) -> None:
     seq, target = _question(step, epoch, turn), checked_thread(step, scene)
     if (source := step.state.holder(seq)) is None:
-        raise CtxmodeError("This turn has been folded into its scene's summary, so it cannot move. Use include.")
+        raise CtxmodeError(
+            "This turn has been folded into its scene's summary, so it cannot move. "
+            "Use include to show it elsewhere, or rewind or clear to take it out of that scene."
+        )
     if source != target:
         pins.move(step, source, seq, target)
         if step.state.recent and step.state.recent[-1].seq == seq and not step.state.hold:

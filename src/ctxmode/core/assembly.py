@@ -13,8 +13,11 @@ from ctxmode.core.state import Thread
 from ctxmode.core.step import Ask, Step
 from ctxmode.core.trim import SMALLEST
 from ctxmode.lazy import lazy
+from ctxmode.text.words import identifiers
+from ctxmode.understand.question import LIKELY, need
 
 _KNOWLEDGE_AT_MOST = 0.7  # of the room, however little the others want
+_QUICKLY_READ = 2000  # records
 
 
 class Assembly:
@@ -55,6 +58,14 @@ class Assembly:
     def text(self) -> str:
         """What the user asked."""
         return text_of(self.thread.exchanges[-1].messages[0].body)
+
+    @property
+    def worth_a_search(self) -> bool:
+        """A message that only may need the past, and names no code or speaker, waits for no long log to be read."""
+        level, step = need(self.text), self.step
+        if not 0 < level < LIKELY or step.log.cache.backlog(self.name, step.state.length) <= _QUICKLY_READ:
+            return level > 0
+        return bool(identifiers(self.text)) or any("name" in each.messages[0].body for each in self.thread.exchanges)
 
     @lazy
     def given(self) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ Call = tuple[Said, Message, Said | None]
 
 _SHORT = 80  # characters; arguments and results up to this long are kept whole
 _MOST_IDENTIFIERS = 200
+_LINE = 40  # tokens of an ordinary line
 _ARROW = " → "
 
 
@@ -22,22 +23,24 @@ def record(
 ) -> tuple[Line, ...]:
     """The record with these calls added, newest first, within ``limit`` tokens.
 
-    An identifier stands only in the newest result that had it. Where room is short, old calls go first.
+    An identifier stands only in the newest result that had it. Where room is short, a result with many gives some
+    up to leave room for earlier calls, and then old calls go first.
     """
     entries = [(line.seq, line.text) for line in reversed(previous)]
     entries += [((result or reply).seq, _describe(call, result, labels)) for reply, call, result in calls]
     known = {line.text: line.tokens for line in previous}
     lines: list[Line] = []
     seen: set[str] = set()
-    for seq, text in sorted(entries, key=lambda entry: entry[0])[::-1]:
+    for earlier, (seq, text) in reversed(list(enumerate(sorted(entries, key=lambda entry: entry[0])))):
+        room = max(limit - min(earlier * _LINE, limit // 2), min(limit, 2 * _LINE))
         call, _, outcome = text.partition(_ARROW)
         words = [word for word in outcome.split(" ") if word not in seen]
         while True:
-            text = call + _ARROW + " ".join(words)
+            text = call + _ARROW + (" ".join(words) or "…")
             tokens = known.get(text) or count(text)
-            if tokens + 2 <= limit or not words:
+            if tokens + 2 <= room or not words:
                 break
-            words = words[: min(len(words) * limit // (tokens + 2), len(words) - 1)]
+            words = words[: min(len(words) * room // (tokens + 2), len(words) - 1)]
         if tokens + 2 <= limit:
             limit -= tokens + 2
             lines.append(Line("calls", text, tokens, seq, 0.0))

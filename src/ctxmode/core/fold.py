@@ -161,9 +161,10 @@ def _first(lines: Sequence[Line], room: int) -> list[Line]:
 
 
 def _fitted(request: Assembly, kind: str, lines: Sequence[Line], room: int) -> list[Block]:
-    """A section with the longest start of ``lines`` that fits, shown in the order in which things were said."""
-    labels, allowed = request.labels, room
-    while shown := sorted(lines := _first(lines, allowed), key=lambda line: line.seq):
+    """A section with as much of ``lines`` as fits, shown in the order in which things were said."""
+    labels, count, allowed = request.labels, request.setup.count, room
+    while lines := calls.record(lines, (), allowed, count, labels) if kind == "calls" else _first(lines, allowed):
+        shown = sorted(lines, key=lambda line: line.seq)
         if kind == "calls":
             rows = [labels["calls"], *(blocks.bullet(line.text) for line in shown)]
         else:
@@ -173,7 +174,7 @@ def _fitted(request: Assembly, kind: str, lines: Sequence[Line], room: int) -> l
             rows = [
                 labels[f"summary.{name}"] + labels["separator"].join(texts) for name, texts in groups.items() if texts
             ]
-        section = blocks.section(kind, rows, request.setup.count)
+        section = blocks.section(kind, rows, count)
         if section.tokens <= room:
             return [section]
         allowed = sum(line.tokens + 1 for line in lines) - (section.tokens - room)

@@ -4,9 +4,11 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from ctxmode.core import blocks
+from ctxmode.core import blocks, loans
+from ctxmode.core.events import Prepared
 from ctxmode.core.messages import Message, text_of
 from ctxmode.core.step import Step
+from ctxmode.understand.question import Question
 
 RECALL_TOOL: Message = {
     "type": "function",
@@ -30,13 +32,17 @@ _HITS = 8
 _USAGE = 'Pass {"query": "words"} or {"message": number}.'
 
 
-def look_up(step: Step, thread: str, arguments: str | Mapping[str, Any]) -> str:
-    """The tool's result, within a quarter of the budget. A model's mistake gets advice, not an exception."""
+def look_up(step: Step, turn: Prepared, arguments: str | Mapping[str, Any], *, routed: bool) -> str:
+    """The tool's result, within a quarter of the budget. A model's mistake gets advice, not an exception.
+
+    Where the router chose the scene, another may lend what answers better.
+    """
     try:
         given = json.loads(arguments) if isinstance(arguments, str) else arguments
         seq, offset, query = int(given.get("message") or 0), max(int(given.get("offset") or 0), 0), given.get("query")
     except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
         return _USAGE
+    thread = turn.thread
     archive, room = step.archive(), step.state.thread(thread).frame.budget // 4
     if seq:
         said = archive.messages.get(seq)
@@ -50,7 +56,12 @@ def look_up(step: Step, thread: str, arguments: str | Mapping[str, Any]) -> str:
     if not isinstance(query, str):
         return _USAGE
     lines, labels = [], step.state.labels()
-    hits = archive.find(thread, step.setup, lambda index: index.search(step.setup.entities.canonical(query), _HITS))
+    query = step.setup.entities.canonical(query)
+    hits = archive.find(thread, step.setup, lambda index: index.search(query, _HITS))
+    lender, lent = loans.elsewhere(step, thread, Question(query, whole=True), turn.exchange) if routed else ("", [])
+    if lent and (cost := sum(hit.tokens for hit, _ in lent)) <= room // 2:
+        room -= cost
+        lines = [labels["loan"].format(scene=blocks.one_line(lender)), *blocks.quotes((hit for hit, _ in lent), labels)]
     for hit in sorted(hit for position, hit in enumerate(hits) if (room := room - hit.tokens) >= 0 or not position):
         lines.append(" ".join((f"[message {hit.seq}]", *blocks.quotes([hit], labels, dated=True))))
     return "\n".join(lines) or "Nothing matches."

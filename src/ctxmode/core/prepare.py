@@ -101,6 +101,8 @@ def _settle(request: Assembly, *, with_notes: bool) -> list[Block]:
     if with_notes and not continues:
         room = request.limit - request.fixed - request.thread.exchanges[-1].tokens
         wanted = [*notes.changed_pins(request), *notes.gather(request, request.thread, room), *request.note]
+    elif with_notes:
+        wanted = list(notes.overtaken(request, request.thread, request.limit))
     if cause := fold_cause(request, before, blocks.total(wanted)):
         request.mode_name = choose_mode(request, _stage(request), blocks.total(wanted))  # or a second fold would follow
         return fold(request, cause, with_notes=with_notes)

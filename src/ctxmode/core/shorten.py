@@ -1,6 +1,7 @@
 """Smaller copies of a message, each with a visible marker. The log keeps the whole."""
 
 import json
+import re
 
 from msgspec.structs import replace
 
@@ -13,6 +14,8 @@ from ctxmode.text.words import identifiers
 _ESSENTIAL = ("role", "tool_call_id", "tool_calls")
 _NAME = 64  # characters
 _LONGEST_TOKEN = 64  # characters; bounds how much of a huge text is looked at
+_FAULT = re.compile("ERROR|FATAL|FAILED|CRITICAL|Traceback|Exception:|Error:|error:|错误[:：]|异常[:：]")
+_FAULTS, _FAULT_CHARACTERS = 5, 200
 
 
 def cleared(said: Said, setup: Setup, labels: Labels) -> Said:
@@ -22,7 +25,7 @@ def cleared(said: Said, setup: Setup, labels: Labels) -> Said:
 
 
 def shortened(said: Said, limit: int, setup: Setup, labels: Labels) -> Said:
-    """The message in about ``limit`` tokens: its start, its end, and the identifiers from between them.
+    """The message in about ``limit`` tokens: its start, its end, and the identifiers and errors between them.
 
     Attachments, reasoning and call arguments go only if they would leave the text less than half the room.
     The result can be over the limit where even the marker is.
@@ -70,6 +73,8 @@ def _cut(text: str, room: int, seq: int, setup: Setup, labels: Labels) -> str:
     room -= count(labels["shortened"].format(seq=seq, identifiers="")) + 2
     if len(text) <= room * _LONGEST_TOKEN and count(text) <= room:
         return f"{text}\n{labels['shortened'].format(seq=seq, identifiers='')}"
+    if faults := _start("\n".join(_faults(text)), room // 4, setup):
+        room -= count(faults) + 3
     codes, spare = identifiers(text), room - min(room // 2, 40) - count(labels["identifiers"])
     listed = _start(" ".join(codes[:room]) + " ", min(spare, room * 3 // 4), setup).split(" ")[:-1] if codes else []
     room -= count(labels["identifiers"] + " ".join(listed)) if listed else 0
@@ -78,7 +83,20 @@ def _cut(text: str, room: int, seq: int, setup: Setup, labels: Labels) -> str:
     seen = set(identifiers(f"{head} {tail}"))
     missing = " ".join(code for code in listed if code not in seen)
     marker = labels["shortened"].format(seq=seq, identifiers=labels["identifiers"] + missing if missing else "")
-    return "\n".join(filter(None, (head, marker, tail)))
+    faults = "\n".join(line for line in faults.split("\n") if line not in head and line not in tail)
+    return "\n".join(filter(None, (head, marker, faults and f"{faults}\n…", tail)))
+
+
+def _faults(text: str) -> list[str]:
+    """The first few lines of a long log that report an error."""
+    lines: list[str] = []
+    at = 0
+    while len(lines) < _FAULTS and (match := _FAULT.search(text, at)):
+        before = text[max(match.start() - _FAULT_CHARACTERS // 2, 0) : match.start()].rpartition("\n")[2]
+        rest = text[match.start() : match.start() + _FAULT_CHARACTERS].partition("\n")[0]
+        lines.append(before + rest)
+        at = match.start() + len(rest)
+    return lines
 
 
 def _start(text: str, room: int, setup: Setup, *, backwards: bool = False) -> str:

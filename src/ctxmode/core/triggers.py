@@ -32,7 +32,7 @@ def choose_mode(request: Assembly, stage: str | None, notes: int = 0) -> str:
 def fold_cause(request: Assembly, before: Frame, notes: int) -> str:
     """Why the thread must be folded before it takes ``notes`` more tokens, or nothing."""
     thread, mode, settings = request.thread, request.mode, request.setup.settings
-    if request.filing.continues and thread.size <= request.limit and before.layout == thread.frame.layout:
+    if request.filing.continues and thread.size + notes <= request.limit and before.layout == thread.frame.layout:
         return "late result" if request.stranded else ""  # a fold inside a tool round voids its signed reasoning
     spare = len(thread.exchanges) - 1 - mode.turns  # exchanges that a fold would evict
     if thread.mode not in ("", request.mode_name) and (

@@ -91,6 +91,17 @@ class Question:
             return self._subject
         return {word: weight for word, weight in self._subject.items() if word not in _WEAK} or self._subject
 
+    @lazy
+    def named(self) -> dict[str, float]:
+        """Its codes if it has any, and otherwise its words."""
+        return {word: 1.0 for word in self.words if CODE.fullmatch(word)} or self.words
+
+    def share_in(self, text: str) -> float:
+        """How much of what it names a text has, from 0 to 1."""
+        said = set(map(root, words(text)))
+        found = sum(weight for word, weight in self.named.items() if root(word) in said)
+        return found and found / sum(self.named.values())
+
     @property
     def names(self) -> Iterator[str]:
         """Whatever could be a speaker that it asks about."""
@@ -143,6 +154,12 @@ class Question:
 def need(text: str) -> float:
     """How surely the message asks about the past, from its wording alone: 0 where it cannot, and at most 1."""
     return _asking(plain(_ends(text)))[0]
+
+
+def recollects(text: str) -> bool:
+    """Whether the message probably asks about the past, or names a code."""
+    level = need(text)
+    return level >= LIKELY or (level > 0 and bool(DIGIT_OR_AT.search(text) and CODE.search(_ends(text))))
 
 
 def _ends(text: str) -> str:

@@ -4,12 +4,13 @@ import heapq
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
 
 from msgspec.structs import replace
 
 from ctxmode.text.words import is_han, plain, words
+from ctxmode.understand.cues import DIGIT_OR_AT
 from ctxmode.understand.lexicon import CODE, CORRECTION, root, sentences
 from ctxmode.understand.meaning import Meanings
 from ctxmode.understand.passage import Passage
@@ -23,7 +24,10 @@ _FRAMING = 4  # tokens that the speaker and the date add to a passage
 _GENEROUS, _BRIEF = 3_200, 240  # tokens: for a question about the past, and for one value or a passing reference
 _MODERATE = 1_200  # for a question that only may be about the past
 _LONGEST = 400  # tokens; of a longer message only an excerpt comes back
+_SHORTEST = 16  # tokens; a shorter excerpt says nothing
 _FEW = 3  # passages in a brief recall
+_PLACES, _SPAN = 8, 4  # best matches whose surroundings are weighed, and the messages in one place
+_CORRECTED, _LATER = 3, 16  # best matches whose corrections come too, and messages in which these are looked for
 _DEPTH = 200  # messages read for a common word or a date
 _SEEDS, _WEIGHED = 100, 220  # best matches that lend to their neighbours, and best of all these that are weighed
 _NEIGHBOURS = ((1, 0.6), (-1, 0.4), (2, 0.3), (-2, 0.3), (3, 0.15), (-3, 0.15), (4, 0.15), (-4, 0.15))
@@ -73,7 +77,7 @@ class Index:
         A question about the past gets all that bears on it; a request for one value or a passing reference gets the
         few best matches. "Yesterday" counts from ``now``, or else from the newest message.
         """
-        level, end = need(text), bisect_left(self._passages, before, key=attrgetter("seq"))
+        level, end = need(text), self._end(before)
         if not level or not end:
             return []
         question = Question(text)
@@ -88,9 +92,11 @@ class Index:
         most = _GENEROUS if about or question.past else _MODERATE
         if question.alone and (about or not question.wants_value) and (sure or level == LIKELY):
             chosen, room = [at for score, at in ranked if score >= _FAINT * ranked[0][0]], min(room, most)
+            first = [near for at in chosen[:_CORRECTED] for near in (at, *self._corrections(at, end))]
+            chosen = list(dict.fromkeys(first + chosen))
         else:
             chosen, room = self._few(question, ranked, matches, end), min(room, _BRIEF)
-        found, longest = [], min(_LONGEST, room // min(len(chosen) or 1, _FEW) - _FRAMING)
+        found, longest = [], min(_LONGEST, max(room // min(len(chosen) or 1, _FEW) - _FRAMING, _SHORTEST))
         for at in chosen:
             each = _excerpt(self._passages[at], question, longest)
             if each.text and each.tokens + _FRAMING <= room:
@@ -106,6 +112,26 @@ class Index:
         for _, at in self._ranked(self._matches(question, about, query, end, 0.0), about, ""):
             found += (at, at + 1) if at + 1 < end and self._passages[at].text.endswith(("?", "？")) else (at,)
         return [_excerpt(self._passages[at], question, _LONGEST) for at in list(dict.fromkeys(found))[: max(limit, 0)]]
+
+    def place(self, question: Question, before: int) -> list[Passage]:
+        """The few messages running that have most of what the question names, after their own question."""
+        wanted, size = question.named, self._end(before)
+        scores = self._postings.scores(wanted, size)
+
+        def worth(at: int) -> tuple[float, int]:
+            stop = min(at + _SPAN, size)
+            return sum(weight for word, weight in wanted.items() if self._postings.first_from(word, at) < stop), at
+
+        best = heapq.nlargest(_PLACES, scores, key=scores.__getitem__)
+        if not best:
+            return []
+        at = max({max(at - back, 0) for at in best for back in range(_SPAN)}, key=worth)
+        start = at - (at > 0 and self._passages[at].role != "user")
+        near = (_excerpt(each, question, _BRIEF // 2) for each in self._passages[start : min(at + _SPAN, size)])
+        return [each for each in near if each.text]
+
+    def _end(self, before: int) -> int:
+        return bisect_left(self._passages, before, key=attrgetter("seq"))
 
     def _about(self, question: Question) -> set[str]:
         """The speakers whom a question names."""
@@ -221,9 +247,17 @@ class Index:
                 chosen.append(at - 1)
             if at + 1 < end and not codes.get(at) and passages[at].text.endswith(("?", "？")):
                 chosen.append(at + 1)
-            later = (near for near in range(at + 1, min(at + 3, end)) if passages[near].role == "user")
-            chosen += (near for near in later if CORRECTION.search(passages[near].text[:200].lower()))
+            chosen += self._corrections(at, end)
         return list(dict.fromkeys(chosen))
+
+    def _corrections(self, at: int, end: int) -> Iterator[int]:
+        """The user's messages that take something back right after this one, or soon after with another number."""
+        numbered = DIGIT_OR_AT.search(self._passages[at].text[:2000])
+        for near in range(at + 1, min(at + 1 + (_LATER if numbered else 2), end)):
+            each = self._passages[near]
+            start = each.text[:200].lower()
+            if each.role == "user" and (near < at + 3 or DIGIT_OR_AT.search(start)) and CORRECTION.search(start):
+                yield near
 
 
 def _excerpt(passage: Passage, question: Question, tokens: int) -> Passage:

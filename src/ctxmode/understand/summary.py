@@ -203,6 +203,11 @@ def _rank_corrections(
                 lines[at] = msgspec.structs.replace(
                     lines[at], weight=max(lines[at].weight, min(lines[old].weight, RULE))
                 )
-            elif content.spelling in pins and not contents[old].codes and lines[old].weight < DEMOTED:
+            elif content.spelling in pins and _is_void(lines[old], contents[old], content):
                 del values[old]
     return corrections
+
+
+def _is_void(line: Line, content: _Content, correction: _Content) -> bool:
+    """Whether a pinned correction leaves a line nothing to say. One that only came just before may be on anything."""
+    return bool(content.topic & correction.topic) and not content.codes and line.weight < DEMOTED

@@ -1,0 +1,110 @@
+"""What other threads lend to a request: by ``include``, by the router, or because the user asks about them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from msgspec.structs import replace
+
+from ctxmode.core import blocks, slots
+from ctxmode.core.archive import passage
+from ctxmode.core.assembly import Assembly
+from ctxmode.core.events import Block
+from ctxmode.core.state import Thread, joined, split
+from ctxmode.core.step import Step
+from ctxmode.understand.passage import Passage
+from ctxmode.understand.question import Question, recollects
+
+_BORROWED = 0.25  # of the room, for all that other scenes lend
+_QUOTED_CHARACTERS = 2000
+_SEARCHED = 16  # the threads most recently used
+_ANSWERS = 0.6  # the share of a question's words that another scene must have in one place
+
+
+def borrowed(request: Assembly, thread: Thread, room: int) -> Iterator[Block]:
+    """The included threads, and the recent exchanges that the router lends."""
+    inherited = [name for name in thread.frame.inherits if split(name)[0] not in request.setup.scenes]
+    wanted = (*request.scene.include, *request.ask.include, *inherited)
+    if not wanted and not request.filing.loans:
+        return
+    room = min(room, int(_BORROWED * (request.limit - request.fixed)))
+    threads = request.step.state.threads
+    included = [name for name in threads if name != request.name and (name in wanted or split(name)[0] in wanted)]
+    for name in reversed(included):
+        yield from _loan(request, name, _offered(request, name, room // len(included)), thread)
+    for recent in reversed(request.filing.loans):
+        name = joined(recent.scene, recent.instance)
+        said = [Passage(recent.seq, "user", recent.question, 0), Passage(recent.seq + 1, "assistant", recent.reply, 0)]
+        quote = "\n".join(blocks.quotes((each for each in said if each.text), request.labels))
+        for note in () if name in included else _loan(request, name, [(recent.seq, (recent.seq,), quote)], thread):
+            if (room := room - note.tokens) >= 0:
+                yield note
+
+
+Offer = tuple[int, tuple[int, ...], str]
+"""A line that a thread can lend: the seq that identifies it, all its sources, and its text."""
+
+
+def _offered(request: Assembly, name: str, room: int) -> list[Offer]:
+    """An included thread's pins, then as much of its newest messages and its summary as fits."""
+    state, labels = request.step.state, request.labels
+    other = state.thread(name)
+    said = [passage(each) for each in other.messages()][::-1]
+    offers: list[Offer] = [
+        (pin.seq, (pin.seq, pin.first), slots.line(pin)) for pin in state.pins.get(name, {}).values()
+    ]
+    for each in said:
+        if each.text and each.role in labels:
+            quote = blocks.quotes([replace(each, text=each.text[:_QUOTED_CHARACTERS])], labels)[0]
+            offers.append((each.seq, (each.seq,), quote))
+    offers += ((x.seq, (x.seq,), labels[f"summary.{x.section}"] + blocks.one_line(x.text)) for x in other.summary)
+    chosen = []
+    room -= request.setup.count_often(labels["loan"]) + request.setup.count(name) + 12
+    for offer in offers:
+        if (cost := request.setup.count_often(offer[2]) + 1) <= room:
+            room -= cost
+            chosen.append(offer)
+        elif cost < 200:  # a long message may be passed over, but an ordinary one means that the room is used up
+            break
+    return chosen
+
+
+def _loan(request: Assembly, name: str, offers: Sequence[Offer], thread: Thread) -> Iterator[Block]:
+    if new := sorted(offer for offer in offers if offer[0] not in thread.shown):
+        lines = [request.labels["loan"].format(scene=blocks.one_line(name)), *(text for _, _, text in new)]
+        yield blocks.note("loan", lines, request.setup.count, (seq for _, seqs, _ in new for seq in seqs), name)
+
+
+def pointed_at(request: Assembly, thread: Thread, room: int) -> Iterator[Block]:
+    """The place in another scene that a routed question asks about."""
+    if request.filing.confidence is None or len(request.step.state.threads) < 2:
+        return
+    if recollects(request.text) and request.worth_a_search:
+        question = Question(request.setup.entities.canonical(request.text))
+        name, found = elsewhere(request.step, request.name, question, thread.exchanges[-1].seq)
+        offers = [(each.seq, (each.seq, asked), blocks.quotes([each], request.labels)[0]) for each, asked in found]
+        yield from _loan(request, name, offers, thread)
+
+
+def elsewhere(step: Step, name: str, question: Question, before: int) -> tuple[str, list[tuple[Passage, int]]]:
+    """The thread of another scene that answers better than this one, if any, and its messages with their exchanges.
+
+    Only what was said ``before`` counts. A private scene lends nothing, and nor does a turn whose scene the
+    application named.
+    """
+    state, setup, archive = step.state, step.setup, step.archive()
+
+    def place(thread: str) -> tuple[float, list[Passage]]:
+        hits = archive.find(thread, setup, lambda index: index.place(question, before))
+        hits = [hit for hit in hits if state.on_branch(hit.seq)]
+        return question.share_in(" ".join(hit.text for hit in hits)), hits
+
+    best, lender, lent = place(name)[0], "", []
+    for other, thread in islice(reversed(state.threads.items()), _SEARCHED if best < 1 else 0):
+        scene = setup.scenes.get(split(other)[0])
+        if scene and not scene.private and not thread.frame.private and scene.name != split(name)[0]:
+            with archive.lock:
+                share, hits = place(other)
+                asked = [(hit, archive.messages[archive.messages[hit.seq].exchange]) for hit in hits]
+            if share > best and share >= _ANSWERS and all(said.confidence is not None for _, said in asked):
+                best, lender, lent = share, other, [(hit, said.seq) for hit, said in asked]
+    return lender, lent
