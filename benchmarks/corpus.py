@@ -12,6 +12,7 @@ from ctxmode import Scene
 
 OWN_DIALOGUES = sorted((Path(__file__).parent.parent / "tests" / "data").glob("shop_*.jsonl"))
 SYSTEM = "You are a helpful assistant."
+RECALLS = "What did I say earlier about the price?"
 
 
 class Timing(NamedTuple):

@@ -5,7 +5,7 @@ import gc
 import json
 from pathlib import Path
 
-from corpus import Corpus, table, timed
+from corpus import RECALLS, Corpus, table, timed
 
 from ctxmode import ContextManager, Scene
 
@@ -77,6 +77,12 @@ def unseen(corpus, path, size):
     return timed(lambda session: session.prepare("Does that one come with parking?").messages, sessions)
 
 
+def recalled(corpus, path, size):
+    "The same, for a question that must be recalled from {} messages"
+    _loaded(corpus, path, size)
+    return timed(lambda session: session.prepare(RECALLS).messages, [ContextManager(path).session("s")])
+
+
 def regenerated(corpus, path, size):
     "`regenerate` after {} messages"
     session = _loaded(corpus, path, size)
@@ -117,6 +123,7 @@ MEASURES = (
     (resent, (100, 1_000, 10_000)),
     (extended, (1_000, 10_000, 100_000)),
     (unseen, (100, 10_000)),
+    (recalled, (10_000, 100_000)),
     (regenerated, (100, 10_000)),
     (scenes, (5, 200)),
     (budgets, (8_000, 128_000)),

@@ -1,5 +1,6 @@
 """ctxmode beside its peers, on the same text."""
 
+import os
 import subprocess
 import sys
 import time
@@ -7,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 from statistics import mean
 
-from corpus import SYSTEM, Corpus, Timing, table, timed
+from corpus import RECALLS, SYSTEM, Corpus, Timing, table, timed
 from packaging.requirements import Requirement
 from peers import PEERS, count_exactly
 
@@ -40,12 +41,19 @@ def _mean(timings: list[Timing]) -> Timing:
     return Timing(*map(mean, zip(*timings, strict=True)))
 
 
+def _index(session) -> None:
+    """A live session's index grows with it. A loaded one's is built by its first recall, which ``paths`` times."""
+    for each in session.scenes():
+        session.preview(RECALLS, scene=each["scene"])
+
+
 def _ours(corpus: Corpus, folder: Path, history: list, scenes: list) -> Timing:
     path, timings = folder / f"ours-{len(history)}-{len(scenes)}.db", []
     with ContextManager(path, system=SYSTEM, max_tokens=BUDGET, reserved_tokens=0, scenes=scenes) as cm:
         for number, turns in enumerate(_runs(history, OUR_TURNS)):
             session = cm.session(f"s{number}")
             session.extend(history)
+            _index(session)
 
             def exchange(pair, session=session):
                 turn = session.prepare(pair[0])
@@ -79,7 +87,7 @@ def hard(corpus: Corpus, folder: Path) -> None:
     with ContextManager(folder / "hard.db", system=SYSTEM, max_tokens=BUDGET, reserved_tokens=0) as cm:
         session, history = cm.session("s"), corpus.messages(10_000)
         session.extend(history)
-        session.preview("What did I say earlier about the price?")  # the first recall in a process builds the index
+        _index(session)
         for number, (question, answer) in enumerate(corpus.exchanges(3000)):
             if number % 150 == 0:
                 question = f"Earlier I said this, what did you answer? {history[2 * number]['content']}"
@@ -117,7 +125,7 @@ def stateless(corpus: Corpus, folder: Path) -> None:
 
 
 def start(corpus: Corpus, folder: Path) -> None:
-    """From process start: the best of five, in seconds."""
+    """From process start: the best of five, with bytecode cached, in seconds."""
     first = "import ctxmode; ctxmode.ContextManager({!r}).session('s').prepare({!r}).messages".format
     programs = {
         "ctxmode, to a first request in English": first(str(folder / "start.db"), "Where is my order?"),
@@ -128,7 +136,8 @@ def start(corpus: Corpus, folder: Path) -> None:
     }
 
     def seconds(program):
-        return timed(lambda _: subprocess.run([sys.executable, "-c", program], check=True), [None]).wall / 1000
+        env = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
+        return timed(lambda _: subprocess.run([sys.executable, "-c", program], env=env, check=True), [None]).wall / 1000
 
     table(["", "seconds"], ([name, f"{min(seconds(code) for _ in range(5)):.2f}"] for name, code in programs.items()))
 

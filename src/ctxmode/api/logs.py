@@ -2,23 +2,25 @@
 
 import logging
 import sys
+from collections.abc import Callable
 from functools import lru_cache
 
 from ctxmode.api.turn import Activity
 from ctxmode.core.setup import Setup
+from ctxmode.core.state import State
 
 logger = logging.getLogger("ctxmode")
 
 
-def log_turn(activity: Activity, setup: Setup) -> None:
+def log_turn(activity: Activity, setup_for: Callable[[str, State], Setup]) -> None:
     turn, thread = activity.turn, activity.state.thread(activity.turn.thread)
     if change := thread.reported:
         logger.info("%r: %s (%s)", turn, "fold" if change.fold else "rebuild", change.cause)
     else:
         logger.debug("%r", turn)
-    if change and change.fold and turn.scene in setup.scenes:
-        frame = thread.frame
-        if frame.tokens >= setup.thresholds(setup.scenes[turn.scene]).summary * frame.budget:
+    if change and change.fold and turn.session:
+        frame, setup = thread.frame, setup_for(turn.session.key, activity.state)
+        if (scene := setup.scenes.get(turn.scene)) and frame.tokens >= setup.thresholds(scene).summary * frame.budget:
             _warn_once(turn.scene, frame.tokens // 50 * 50, frame.budget)
 
 

@@ -182,8 +182,8 @@ class ContextManager:
         return session_prefix(self._namespace(namespace))
 
     def _log(self, activity: Activity) -> None:
-        if activity.operation == "prepare" and (session := activity.turn.session):
-            logs.log_turn(activity, self.setup_for(session.key, activity.state))
+        if activity.operation == "prepare":
+            logs.log_turn(activity, self.setup_for)
 
     def _draft(self, activity: Activity) -> None:
         """Tell the summariser of the turn's config version, or else the manager's own."""

@@ -69,7 +69,13 @@ class Archive:
         return max(length - self.length, 0) + len(self._unindexed.get(thread, ()))
 
     def find(self, thread: str, setup: Setup, query: Callable[[Index], list[Passage]]) -> list[Passage]:
-        """Bring a thread's index up to date and query it."""
+        """What a query of a thread's index finds, less what has since left the thread."""
+        with self.lock:
+            hits = query(self.index(thread, setup))
+            return [hit for hit in hits if (said := self.messages.get(hit.seq)) and said.thread == thread]
+
+    def index(self, thread: str, setup: Setup) -> Index:
+        """A thread's index, brought up to date. Hold ``lock`` to use it."""
         with self.lock:
             index, last, maker = self._indexes.get(thread) or (None, -1, setup)
             seqs = sorted(self._unindexed.pop(thread, ()))
@@ -79,7 +85,7 @@ class Archive:
             new = [passage(said) for said in map(self.messages.get, seqs) if said and said.thread == thread]
             index.add([each for each in new if each.role not in INSTRUCTING])
             self._indexes[thread] = index, seqs[-1] if seqs else last, setup
-            return [hit for hit in query(index) if (said := self.messages.get(hit.seq)) and said.thread == thread]
+            return index
 
     def _add(self, said: Said) -> None:
         seqs = self.exchanges.setdefault(said.exchange, [])

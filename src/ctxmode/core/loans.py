@@ -76,7 +76,7 @@ def _loan(request: Assembly, name: str, offers: Sequence[Offer], thread: Thread)
 
 def pointed_at(request: Assembly, thread: Thread, room: int) -> Iterator[Block]:
     """The place in another scene that a routed question asks about."""
-    if request.filing.confidence is None or len(request.step.state.threads) < 2:
+    if request.filing.confidence is None or not _lenders(request.step, request.name):
         return
     if recollects(request.text) and request.worth_a_search:
         question = Question(request.setup.entities.canonical(request.text))
@@ -86,25 +86,29 @@ def pointed_at(request: Assembly, thread: Thread, room: int) -> Iterator[Block]:
 
 
 def elsewhere(step: Step, name: str, question: Question, before: int) -> tuple[str, list[tuple[Passage, int]]]:
-    """The thread of another scene that answers better than this one, if any, and its messages with their exchanges.
+    """The thread of another scene that has what a question names and this one lacks, if any, with those messages.
 
-    Only what was said ``before`` counts. A private scene lends nothing, and nor does a turn whose scene the
-    application named.
+    Each comes with its exchange. Only what was said ``before`` counts, and no turn whose scene the application named.
     """
-    state, setup, archive = step.state, step.setup, step.archive()
-
-    def place(thread: str) -> tuple[float, list[Passage]]:
-        hits = archive.find(thread, setup, lambda index: index.place(question, before))
-        hits = [hit for hit in hits if state.on_branch(hit.seq)]
-        return question.share_in(" ".join(hit.text for hit in hits)), hits
-
-    best, lender, lent = place(name)[0], "", []
-    for other, thread in islice(reversed(state.threads.items()), _SEARCHED if best < 1 else 0):
-        scene = setup.scenes.get(split(other)[0])
-        if scene and not scene.private and not thread.frame.private and scene.name != split(name)[0]:
-            with archive.lock:
-                share, hits = place(other)
-                asked = [(hit, archive.messages[archive.messages[hit.seq].exchange]) for hit in hits]
-            if share > best and share >= _ANSWERS and all(said.confidence is not None for _, said in asked):
+    archive, best, lender, lent = step.archive(), 0.0, "", []
+    with archive.lock:
+        lacking = archive.index(name, step.setup).lacks(question, before)
+        for other in _lenders(step, name) if lacking else ():
+            hits = archive.find(other, step.setup, lambda index: index.place(question, lacking, before))
+            hits = [hit for hit in hits if step.state.on_branch(hit.seq)]
+            asked = [(hit, archive.messages[archive.messages[hit.seq].exchange]) for hit in hits]
+            asked = [(hit, said) for hit, said in asked if said.confidence is not None]
+            share = question.share_in(" ".join(hit.text for hit, _ in asked)) if asked else 0.0
+            if share > best and share >= _ANSWERS:
                 best, lender, lent = share, other, [(hit, said.seq) for hit, said in asked]
     return lender, lent
+
+
+def _lenders(step: Step, name: str) -> list[str]:
+    """The latest threads of other scenes that are not private."""
+    scenes, own = step.setup.scenes, split(name)[0]
+    return [
+        other
+        for other, thread in islice(reversed(step.state.threads.items()), _SEARCHED)
+        if (scene := scenes.get(split(other)[0])) and scene.name != own and not (scene.private or thread.frame.private)
+    ]

@@ -26,7 +26,7 @@ _MODERATE = 1_200  # for a question that only may be about the past
 _LONGEST = 400  # tokens; of a longer message only an excerpt comes back
 _SHORTEST = 16  # tokens; a shorter excerpt says nothing
 _FEW = 3  # passages in a brief recall
-_PLACES, _SPAN = 8, 4  # best matches whose surroundings are weighed, and the messages in one place
+_PLACES, _SPAN = 4, 4  # best matches whose surroundings are weighed, and the messages in one place
 _CORRECTED, _LATER = 3, 16  # best matches whose corrections come too, and messages in which these are looked for
 _DEPTH = 200  # messages read for a common word or a date
 _SEEDS, _WEIGHED = 100, 220  # best matches that lend to their neighbours, and best of all these that are weighed
@@ -113,10 +113,16 @@ class Index:
             found += (at, at + 1) if at + 1 < end and self._passages[at].text.endswith(("?", "？")) else (at,)
         return [_excerpt(self._passages[at], question, _LONGEST) for at in list(dict.fromkeys(found))[: max(limit, 0)]]
 
-    def place(self, question: Question, before: int) -> list[Passage]:
-        """The few messages running that have most of what the question names, after their own question."""
+    def lacks(self, question: Question, before: int) -> dict[str, float]:
+        """The telling words of a question that no message has."""
+        end, first = self._end(before), self._postings.first_from
+        return {word: weight for word, weight in question.named.items() if weight == 1 and first(word, 0) >= end}
+
+    def place(self, question: Question, needed: dict[str, float], before: int) -> list[Passage]:
+        """The few messages around a ``needed`` word that have most of what the question names, from a user's on."""
         wanted, size = question.named, self._end(before)
-        scores = self._postings.scores(wanted, size)
+        had = {word: weight for word, weight in needed.items() if self._postings.first_from(word, 0) < size}
+        scores = self._postings.scores(had, size)
 
         def worth(at: int) -> tuple[float, int]:
             stop = min(at + _SPAN, size)

@@ -132,7 +132,9 @@ def _tightened(found: list[Remark]) -> list[Remark]:
 def _faded(weight: float, fading: float) -> float:
     if weight >= DEMOTED:
         return weight
-    return max(round(weight * fading, 3), REFERENCE / 10 if weight >= REFERENCE / 10 else 1e-3)  # digits take disk
+    return max(
+        round(1000 * weight * fading) / 1000, REFERENCE / 10 if weight >= REFERENCE / 10 else 1e-3
+    )  # digits take disk
 
 
 @lru_cache(maxsize=4096)
