@@ -79,7 +79,8 @@ def unseen(corpus, path, size):
 
 def recalled(corpus, path, size):
     "The same, for a question that must be recalled from {} messages"
-    _loaded(corpus, path, size)
+    _loaded(corpus, path, size).manager.close()
+    gc.collect()
     return timed(lambda session: session.prepare(RECALLS).messages, [ContextManager(path).session("s")])
 
 

@@ -33,8 +33,9 @@ if __name__ == "__main__":
     vocabularies = Path(find_spec("llama_index.core").origin).parent / "_static" / "tiktoken_cache"
     os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(vocabularies))  # so that the peers need no download
     corpus = Corpus(args.text)
-    gc.freeze()  # or the collector would walk the corpus in the middle of somebody's turn
     with tempfile.TemporaryDirectory(dir=Path.cwd(), prefix=".benchmark-") as folder:  # /tmp may not be a disk
         for name in args.measures or MEASURES:
             print(f"\n{MEASURES[name].__doc__}")
+            gc.collect()
+            gc.freeze()  # or the collector would walk the corpus and the peers in the middle of somebody's turn
             MEASURES[name](corpus, Path(folder))

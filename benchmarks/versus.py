@@ -1,5 +1,6 @@
 """ctxmode beside its peers, on the same text."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -106,6 +107,8 @@ def hard(corpus: Corpus, folder: Path) -> None:
 def stateless(corpus: Corpus, folder: Path) -> None:
     """``fit`` beside ``trim_messages``, dicts in and out, in 2,000 tokens: mean ms of wall time (CPU time)."""
     from langchain_core.messages import convert_to_openai_messages, trim_messages
+
+    gc.freeze()
 
     def trimmed(counter):
         options = {"token_counter": counter, "include_system": True, "start_on": "human", "max_tokens": 2000}

@@ -1,7 +1,8 @@
-"""A value worked out on first use."""
+"""Values and patterns that are worked out on first use."""
 
+import re
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 Value = TypeVar("Value")
 
@@ -17,3 +18,16 @@ class lazy(Generic[Value]):
             return self  # type: ignore[return-value]
         value = instance.__dict__[self._compute.__name__] = self._compute(instance)
         return value
+
+
+class _Pattern:
+    def __init__(self, source: str, flags: int) -> None:
+        self._source, self._flags = source, flags
+
+    def __getattr__(self, name: str) -> Any:
+        return vars(self).setdefault(name, getattr(re.compile(self._source, self._flags), name))
+
+
+def regex(source: str, flags: int = 0) -> re.Pattern[str]:
+    """``re.compile`` on first use. A first request needs few of our patterns, and compiling all would delay it."""
+    return cast(re.Pattern[str], _Pattern(source, flags))

@@ -1,6 +1,5 @@
 """Async twins: each runs its whole blocking operation in a worker thread."""
 
-import asyncio
 import contextvars
 import functools
 from collections.abc import Callable, Coroutine
@@ -25,6 +24,8 @@ def threaded(
 
     @functools.wraps(method)
     async def twin(self: Owner, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        import asyncio  # it would slow the start of every program that has no use for it
+
         call: Callable[[], Result] = functools.partial(getattr(self, method.__name__), *args, **kwargs)
         work = asyncio.get_running_loop().run_in_executor(self.executor, contextvars.copy_context().run, call)
         try:

@@ -1,11 +1,8 @@
 """Asking whatever the application plugged in: an endpoint, its table, or a function, sync or async."""
 
-import asyncio
 import inspect
-import os
-import threading
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ctxmode.errors import CtxmodeError
@@ -35,7 +32,9 @@ def ask(model: Model, prompt: str, timeout: float | None = None) -> Answer:
     try:
         value = model.ask(prompt, timeout=timeout) if isinstance(model, Endpoint) else model(prompt)
         if inspect.isawaitable(value):
-            value = asyncio.run_coroutine_threadsafe(_within(value, timeout or _AWAITED), _loop(os.getpid())).result()
+            from ctxmode.models.awaiting import awaited
+
+            value = awaited(value, timeout or _AWAITED)
         return read_answer(value)
     except ModelError:
         raise
@@ -43,24 +42,6 @@ def ask(model: Model, prompt: str, timeout: float | None = None) -> Answer:
         status = status if isinstance(status := getattr(error, "status_code", None), int) else None
         cause, overflow = type(error).__name__ + (f" {status}" if status else ""), is_overflow(status, str(error))
     raise ModelError(f"The model's function raised {cause}.", overflow=overflow)
-
-
-async def _within(work: Awaitable[object], timeout: float) -> object:
-    return await asyncio.wait_for(work, timeout)
-
-
-_loops: dict[int, asyncio.AbstractEventLoop] = {}
-
-
-def _loop(pid: int) -> asyncio.AbstractEventLoop:
-    """One loop for the life of the process, since an async client's connections belong to the loop that made them."""
-    if pid not in _loops:
-        loop = asyncio.new_event_loop()
-        if _loops.setdefault(pid, loop) is loop:
-            threading.Thread(target=loop.run_forever, name="ctxmode-models", daemon=True).start()
-        else:
-            loop.close()
-    return _loops[pid]
 
 
 class Backoff:

@@ -6,37 +6,38 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ctxmode.errors import CtxmodeError
+from ctxmode.lazy import regex
 from ctxmode.text.words import clauses, is_han, plain
 from ctxmode.understand.lexicon import CODE, CORRECTION, news, root, sentences
 
 _SUPPORTED = 0.5  # of a constraint's words, in one message of the user's
 _REPEATS = 0.7  # of a constraint's words, in one pin
 _GROUNDED, _FEW_WORDS = 0.4, 8  # of the whole summary's words, if it has more than a few
-_HEADING = re.compile(
+_HEADING = regex(
     r"[\W\d_]{0,8}(?:(?:user'?s?|confirmed|explicit) |用户的?|已确认的?)?"
     r"(?:(?P<constraints>constraints?|rules|requirements|约束|限制)|(?P<facts>facts?|open|unresolved|事实|未解决)"
     r"|(?P<mood>mood|情绪))(?:(?: and)? \w+|\w{1,4})?[*_\"】\] ]{0,4}(?::|$)[*_ ]{0,4}"
 )
-_ERROR = re.compile(
+_ERROR = regex(
     r"\W{0,4}(?:\w{0,40}(?:error|exception)\b\W{0,2}(?::|code|\d{3})|traceback|<!doctype|<html|(?:http )?[45]\d\d too"
     r"|rate limit|an error occurred|(?:i'?m |i am )?sorry\b|i (?:cannot|can't|am unable)|错误:|请求失败|很?抱歉|对不起)"
 )
-_DANGLING = re.compile(r"(?:[,(\[{、“]|\b(?:and|or|the|an|of|with|because|but))\Z")
-_RULE = re.compile(
+_DANGLING = regex(r"(?:[,(\[{、“]|\b(?:and|or|the|an|of|with|because|but))\Z")
+_RULE = regex(
     r"\b(?:never|always)\b(?! (?:\w+ed|got|came|had|was|been|saw|heard|sent|paid)\b)"  # in the past tense, a report
     r"|\b(?:must|should not|shouldn't|not allowed|forbid\w*|do not|don't)\b"
     r"|不要|不得|不许|不准|禁止|必须|务必|一律|永远|始终"
 )
-_BAN = re.compile(r"\b(?:never|no|not|forbid\w*|avoid\w*)\b|n't|不要|不得|不许|不准|不能|禁止|别")
-_LIMITING = re.compile(
+_BAN = regex(r"\b(?:never|no|not|forbid\w*|avoid\w*)\b|n't|不要|不得|不许|不准|不能|禁止|别")
+_LIMITING = regex(
     r"\b(?:never|no|not|none|nothing|dont|cant|cannot|without|avoid\w*|stop|skip|hate|dislike|allerg\w*|only|under|below"
     r"|within|before|by|max\w*|most|least|less|up to|budget|limit|free)\b|n't"
     r"|[不别没无勿免只]|禁止|过敏|讨厌|以[内下]|最多|预算"
 )
-_AND = re.compile(r"\band\b|并且|而且")
-_NUMBER = re.compile(r"\d+(?:,\d{3})*")
-_MEASURE = re.compile(r"\d{1,4}(?:-\d{1,4})?-?[a-z]+(?:-[a-z]+)*")  # such as 30-day
-_BULLET = re.compile(r"^\W{0,4}\d{1,2}[.)、](?!\d)")
+_AND = regex(r"\band\b|并且|而且")
+_NUMBER = regex(r"\d+(?:,\d{3})*")
+_MEASURE = regex(r"\d{1,4}(?:-\d{1,4})?-?[a-z]+(?:-[a-z]+)*")  # such as 30-day
+_BULLET = regex(r"^\W{0,4}\d{1,2}[.)、](?!\d)")
 _REPORTING = """
     user customer assistant request require prefer specify state explicit constraint rule limit maximum exceed budget
     none provide avoid use 用户 客户 助手 要求 明确 约束 限制 必须 务必 不要 不得 不能 禁止 超过 预算 上限 暂无 无

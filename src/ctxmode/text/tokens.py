@@ -4,11 +4,12 @@ import gzip
 import math
 import re
 import threading
-from binascii import a2b_base64
 from collections.abc import Callable
 from functools import cache
-from importlib.resources import files
+from itertools import count
+from pathlib import Path
 
+import msgspec
 import tiktoken
 
 Count = Callable[[str], int]
@@ -30,6 +31,12 @@ _loading = threading.Lock()
 _NOT_HAN = re.compile(r"[^\u4e00-\u9fff]+")
 
 
+def vocabulary() -> list[bytes]:
+    """o200k's tokens in order of rank."""
+    packed = Path(__file__).with_name("o200k_base.msgpack.gz").read_bytes()
+    return msgspec.msgpack.decode(gzip.decompress(packed), type=list[bytes])
+
+
 @cache
 def _encoding() -> tiktoken.Encoding:
     with _loading:  # threads that start together would each build one, at 60 MB apiece
@@ -38,8 +45,7 @@ def _encoding() -> tiktoken.Encoding:
 
 @cache
 def _loaded() -> tiktoken.Encoding:
-    fields = gzip.decompress(files(__package__).joinpath("o200k_base.tiktoken.gz").read_bytes()).split()
-    ranks = {a2b_base64(token): rank for rank, token in enumerate(fields[::2])}
+    ranks = dict(zip(vocabulary(), count(), strict=False))
     return tiktoken.Encoding("o200k_base", pat_str=_O200K_PATTERN, mergeable_ranks=ranks, special_tokens={})
 
 

@@ -1,21 +1,25 @@
 """Words, clauses and identifiers, for matching only: what is sent or stored is never normalised."""
 
-import re
+import threading
 from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any, Literal
 from unicodedata import normalize
 
+import Stemmer
+
+from ctxmode.lazy import regex
+
 Language = Literal["en", "zh"]
 
 _HAN = r"\u3400-\u9fff\U00020000-\U0003ffff"
-_HAS_HAN = re.compile(f"[{_HAN}]")
-_SCRIPTS = re.compile(rf"([{_HAN}]{{1,200}})|([^{_HAN}]+)")
-_CLAUSE = re.compile(
+_HAS_HAN = regex(f"[{_HAN}]")
+_SCRIPTS = regex(rf"([{_HAN}]{{1,200}})|([^{_HAN}]+)")
+_CLAUSE = regex(
     r"(?:[^,.;!?，。；！？\n]|(?<=[0-9A-Za-z])\.(?=[0-9A-Za-z])|(?<=\d),(?=\d)){1,400}[,.;!?，。；！？]{0,8}"
 )
-_CODE = re.compile(r"[0-9A-Za-z０-９Ａ-Ｚａ-ｚ](?:[0-9A-Za-z０-９Ａ-Ｚａ-ｚ_]|[-./@](?=[0-9A-Za-z０-９])){3,127}")
-_CODE_MARK = re.compile(r"[\d@]")
+_CODE = regex(r"[0-9A-Za-z０-９Ａ-Ｚａ-ｚ](?:[0-9A-Za-z０-９Ａ-Ｚａ-ｚ_]|[-./@](?=[0-9A-Za-z０-９])){3,127}")
+_CODE_MARK = regex(r"[\d@]")
 _SHORT, _CACHED_LENGTH = 64, 2000  # characters: of a word or a clause, and of a message
 
 
@@ -29,6 +33,13 @@ class _Table(dict[int, str]):
         return self.setdefault(code, self._translate(chr(code)))
 
 
+class _Stemmers(threading.local):
+    """Threads cannot share one."""
+
+    def __init__(self) -> None:
+        self.english = Stemmer.Stemmer("english", 0)
+
+
 def _plain_character(character: str) -> str:
     form = normalize("NFKC", character).lower().replace("’", "'")
     return _converter().convert(form) if _HAS_HAN.match(form) else form
@@ -38,6 +49,7 @@ def _word_character(character: str) -> str:
     return "".join(each if each.isalnum() else " " for each in _plain_character(character))
 
 
+_STEMMERS = _Stemmers()
 _PLAIN, _IN_WORDS = _Table(_plain_character), _Table(_word_character)
 _ASCII_IN_WORDS = "".join(map(_word_character, map(chr, range(128)))).encode().ljust(256)
 
@@ -69,9 +81,7 @@ def has_han(text: str) -> bool:
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     """The English stem of a lower-case word. A Chinese word is its own."""
-    import Stemmer
-
-    return word if is_han(word) else Stemmer.Stemmer("english", 0).stemWord(word)  # threads cannot share a stemmer
+    return word if is_han(word) else str(_STEMMERS.english.stemWord(word))
 
 
 def plain(text: str) -> str:

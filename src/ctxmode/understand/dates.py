@@ -1,8 +1,9 @@
 """The days that a question names."""
 
-import re
 from datetime import date, timedelta
 from typing import NamedTuple
+
+from ctxmode.lazy import regex
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
@@ -13,19 +14,19 @@ _MAY = r"(?<=[\d,] )may|(?<=\b(?:in|of|on|th|st|nd|rd) )may|may(?=,? \d)"
 _NTH = r"(?:st|nd|rd|th)?"
 _NUMERAL = r"\d\d?|[一二三]?十?[一二三四五六七八九十]"
 _WRITTEN = (
-    re.compile(r"(?<![a-z\d])(?P<year>(?:19|20)\d\d)[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?![\d-])"),
-    re.compile(rf"(?:(?P<year>\d{{4}}) ?年 ?)?(?P<month>{_NUMERAL}) ?月份? ?(?:(?P<day>{_NUMERAL}) ?[号日])?"),
-    re.compile(rf"\b(?P<day>\d\d?){_NTH} (?:of )?(?P<month>{_MONTH}|may)\b(?:,? ?(?P<year>\d{{4}})\b)?"),
-    re.compile(rf"\b(?P<month>{_MONTH}|{_MAY})\b(?: (?P<day>\d\d?){_NTH}\b)?(?:,? ?(?P<year>\d{{4}})\b)?"),
+    regex(r"(?<![a-z\d])(?P<year>(?:19|20)\d\d)[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?![\d-])"),
+    regex(rf"(?:(?P<year>\d{{4}}) ?年 ?)?(?P<month>{_NUMERAL}) ?月份? ?(?:(?P<day>{_NUMERAL}) ?[号日])?"),
+    regex(rf"\b(?P<day>\d\d?){_NTH} (?:of )?(?P<month>{_MONTH}|may)\b(?:,? ?(?P<year>\d{{4}})\b)?"),
+    regex(rf"\b(?P<month>{_MONTH}|{_MAY})\b(?: (?P<day>\d\d?){_NTH}\b)?(?:,? ?(?P<year>\d{{4}})\b)?"),
 )
-_DATE_MARK = re.compile("|".join((r"\d", "月", *(name[:3] for name in _MONTHS))))  # far quicker to rule out
+_DATE_MARK = regex("|".join((r"\d", "月", *(name[:3] for name in _MONTHS))))  # far quicker to rule out
 _DAYS_AGO = {
     **dict.fromkeys(("the day before yesterday", "前天"), (2, 2)),
     **dict.fromkeys(("yesterday", "last night", "昨天", "昨晚"), (1, 1)),
     **dict.fromkeys(("last week", "上周", "上星期", "上个星期"), (13, 1)),
     **dict.fromkeys(("last month", "上个月"), (60, 1)),
 }
-_RELATIVE = re.compile("|".join(_DAYS_AGO))
+_RELATIVE = regex("|".join(_DAYS_AGO))
 _EPOCH = date(1970, 1, 1)
 _YEARS = 5  # searched for a date that names none
 _LAST_DAY = (date(9000, 1, 1) - _EPOCH).days

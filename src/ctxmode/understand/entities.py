@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
 from ctxmode.errors import CtxmodeError
+from ctxmode.lazy import regex
 from ctxmode.text.words import plain
 from ctxmode.understand.vectors import Vectors
 
@@ -12,29 +13,25 @@ _LONGEST = 2000  # characters of a text in which references are resolved
 _LONGEST_NAME = 60
 _KNOWN = 32  # the newest earlier texts that are searched
 _SIMILAR, _MARGIN = 0.6, 0.1
-_POINTER = re.compile(
-    r"\b(?i:that|those|these|this) ([a-z]{3,20})\b|[那这這][个個款件台副双雙只部本条條家张張]([一-鿿]{2})"
-)
+_POINTER = regex(r"\b(?i:that|those|these|this) ([a-z]{3,20})\b|[那这這][个個款件台副双雙只部本条條家张張]([一-鿿]{2})")
 _QUALITY_EN = (
     "black white grey gray red blue green yellow pink purple brown orange silver gold beige navy small large big "
     "wireless wired leather wooden cotton electric portable"
 )
 _QUALITY_ZH = r"(?:[深浅]?[黑白灰红蓝绿黄粉紫棕橙银金]色|无线|有线|蓝牙|真皮|木质|纯棉|电动|便携|[大小]号)的?"
-_DESCRIBED = re.compile(
+_DESCRIBED = regex(
     rf"\b(?i:(?:{_QUALITY_EN.replace(' ', '|')}) ){{1,3}}([a-z]{{3,20}})\b|(?:{_QUALITY_ZH}){{1,3}}([一-鿿]{{2}})"
 )
-_PRONOUN = re.compile(  # "It is important that…" stands for nothing, so a verb of obligation must follow
+_PRONOUN = regex(  # "It is important that…" stands for nothing, so a verb of obligation must follow
     r"(?i)(?:(?:and|but|also|oh),? )?(?:it|they)(?= (?:also |really |absolutely )?"
     r"(?:must|should|ha(?:s|ve) (?:got )?to|needs?|can(?:not|['’]?t)|may not|had better))"
     r"|(?:但是?|不过|而且|另外)?它[们們]?"
 )
-_GLOSS = re.compile(rf"(?i)^(.{{0,6}}(?:\bit |\bthey |它[们們]?))([(（][^()（）]{{1,{_LONGEST_NAME + 4}}}[)）])")
-_INTRODUCES = re.compile(
-    r"\b(?:an?|the|my|our|some)\b|(?<![这那哪])[个款件台副双部本张把]|[这那][个款件台副双只部本条张]"
-)
-_LEADS = re.compile(r"(?:(?:new|cheap|good|nice|pair of|set of) |[新的])?")
-_BESIDE = re.compile(r"\b(?:and|or|for|with) (?:an?|some)\b")
-_ENDS = re.compile(
+_GLOSS = regex(rf"(?i)^(.{{0,6}}(?:\bit |\bthey |它[们們]?))([(（][^()（）]{{1,{_LONGEST_NAME + 4}}}[)）])")
+_INTRODUCES = regex(r"\b(?:an?|the|my|our|some)\b|(?<![这那哪])[个款件台副双部本张把]|[这那][个款件台副双只部本条张]")
+_LEADS = regex(r"(?:(?:new|cheap|good|nice|pair of|set of) |[新的])?")
+_BESIDE = regex(r"\b(?:and|or|for|with) (?:an?|some)\b")
+_ENDS = regex(
     r"(?a) *(?:$|[^\w\s'一-鿿-])| (?:and|but|for|from|to|in|on|at|with|by|that|which|is|are|was|were|ha(?:s|ve)|i|we"
     r"|please|last|yesterday|today|back|costs?|comes?)\b|[吧啊呀了给送寄是有我，]"
 )

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from ctxmode.lazy import regex
 from ctxmode.text.words import has_han, plain, segmenter, stem, words
 
 
@@ -67,17 +68,17 @@ _IRREGULAR = """
     """
 _BASE_FORMS = dict(pair.split(":") for pair in _IRREGULAR.split())
 _LONGEST_STEMMED = 30
-_SENTENCE = re.compile(
+_SENTENCE = regex(
     r"(?:[^.!?。！？\n]|\.(?=[0-9A-Za-z])|(?<=\b[A-Z])\.|(?<=\b(?:Dr|Mr|Ms|St))\."
     r"|(?<=\bMrs)\.){1,400}\w{0,64}[.!?。！？]*",
     re.ASCII,
 )
-CODE = re.compile(
+CODE = regex(
     r"(?<![\w.-])(?=[\w-]{0,40}\d)(?:\d{5}|(?=[\d_-]{0,40}[A-Za-z])[\w-]{5})[\w-]*|(?<![\w.-])[\w.-]{1,64}@\w[\w.-]*",
     re.ASCII,
 )
 """An order number, a phone number or an e-mail address, as against an amount or a year."""
-CORRECTION = re.compile(
+CORRECTION = regex(
     r"\b(?:actually|instead|rather|sorry|correction|i meant?|chang(?:e|ed)|switch|make (?:it|that)|scratch that|wrong"
     r"|no longer|any ?more|never ?mind|forget (?:the|about|that)|moved|is now)\b"
     r"|改|换成|换到|错了|不对|更正|应该是|其实是|算了|不再|不[用要需].{0,12}了"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from ctxmode.lazy import lazy
+from ctxmode.lazy import lazy, regex
 from ctxmode.text.words import clauses, plain, words
 from ctxmode.understand.cues import DIGIT_OR_AT
 from ctxmode.understand.dates import Period, period
@@ -15,50 +15,48 @@ POSSIBLE, LIKELY, CERTAIN = 0.3, 0.6, 1.0
 _END = 400  # characters read at each end of a long message
 _MOST_WORDS = 16
 _QUESTION_WORDS = r"what|when|where|which|who|whose|why|how"
-_ASKS = re.compile(
+_ASKS = regex(
     rf"[?？]|^(?:(?:so|and|but|ok|hey|hi|please|sorry|wait),? )*(?:(?:{_QUESTION_WORDS})(?! is why| an? )|did|does"
     rf"|do (?:i|we|you)|was|were"
     r"|is|are|am|has|have (?:i|we)|can you|could you|remind|tell me|list|recap|summari[sz]e)\b"
     r"|什[么麼]|哪|多少|[谁誰啥吗嗎]|[几幾][个個点點号號次天月岁]|来着|是不是|有没有|告[诉訴]我|[总總][结結]|回[顾顧]"
 )
 _TOLD = r"said|told|mentioned|asked|gave|recommended|suggested|promised|discussed|agreed|decided|chose|talked|shared"
-_REFERS = re.compile(
+_REFERS = regex(
     rf"\b(?:(?:i|we|you)(?:'ve| have| had| just| already)? (?:{_TOLD})|(?<!or )(?<!an )(?<!any )earlier(?! than)"
     r"|last time|same .{0,30}as before)\b"
     r"|上次|[刚剛]才|[刚剛][刚剛]|(?<![\d点号日天月])(?:之前|以前)|先前|曾|[说說提讲聊问荐诉][过過]|提到"
 )
-_RECOLLECTS = re.compile(
+_RECOLLECTS = regex(
     r"\b(?:remember|recall|remind me|previously|so far|(?:did|have|had|was|were|didn't) (?:i|we)"
     r"|(?:was|were) (?:my|our)|did you (?:say|tell|mention|recommend|suggest|promise|give|quote|advise|send))\b"
     r"|[记記]得|来着|[我你][^，,]{0,12}[^不通超经难，,]过(?![去来])"
     r"|[你我][^，,]{0,8}(?<![能以请])[给跟和向对帮][你我][^，,]{0,4}[了过的]|你[^，,]{0,4}(?:推荐|建议|说|介绍|分享)[了的]"
     r"|我(?:最近|一直)?(?:想|打算)(?!知道|问|了解|查|找|看看)[^，,]{0,4}(?:什么|哪)"
 )
-_REQUESTS = re.compile(
+_REQUESTS = regex(
     r"\b(?:(?:can|could|should|shall|may|will|would) (?:i|we)|(?:i|we) (?:can|could|should)|how (?:do (?:i|we)|about)"
     r"|(?:can|could|would|will) you (?!tell|repeat|confirm)|i(?:'d| would)? (?:want|need)|i(?:'d| would) like"
     r"|do you have|(?:is|are) there|advice)\b"
     r"|[帮幫给給让讓]我|我们?[还也再]?(?:想|打算|要|需要|得|可以|能)|[该該]|怎么办|推荐|建议|适合"
 )
-_SELF = re.compile(
+_SELF = regex(
     r"\b(?:(?:do|am|don't) (?:i|we)|my|our|(?:what|where|who|which|how) (?:\w+ )?(?:i|we))\b|(?<![诉訴])我(?!是说"
     r"|[吗嗎]|们?[吗嗎])"
 )
 # A question that leans on the statement before it.
-_DANGLES = re.compile(r"[，,] ?(?:(?:对|是|没错)[吗吧]|right|correct)[?？]?$|[是叫][?？]$")
-_DID = re.compile(r"我[^，,]{0,12}了[^，,]|\d[号日]|[上昨前][周天次]")
-_LISTENER = re.compile(r"\b(?:you|your|ya|u)\b(?<!can you)(?<!could you)|[你您](?!好)")
-_PAST = re.compile(r"\b(?:did|was|were|had)\b|了[^，,]*$|的[?？]?$")
-_POINTS = re.compile(r"\b(?:it|its|that|this|they|them|their|these|those|there)\b|[这這那它]")
+_DANGLES = regex(r"[，,] ?(?:(?:对|是|没错)[吗吧]|right|correct)[?？]?$|[是叫][?？]$")
+_DID = regex(r"我[^，,]{0,12}了[^，,]|\d[号日]|[上昨前][周天次]")
+_LISTENER = regex(r"\b(?:you|your|ya|u)\b(?<!can you)(?<!could you)|[你您](?!好)")
+_PAST = regex(r"\b(?:did|was|were|had)\b|了[^，,]*$|的[?？]?$")
+_POINTS = regex(r"\b(?:it|its|that|this|they|them|their|these|those|there)\b|[这這那它]")
 _CODE_WORDS = r"number|id|code|reference|phone|e-?mail|postcode"
-_WANTS_CODE = re.compile(rf"\b(?:{_CODE_WORDS})\b(?! of)|(?<![\d几])号|编码|电话|手机|邮箱")
-_WANTS_VALUE = re.compile(
+_WANTS_CODE = regex(rf"\b(?:{_CODE_WORDS})\b(?! of)|(?<![\d几])号|编码|电话|手机|邮箱")
+_WANTS_VALUE = regex(
     r"\b(?:what|when)(?:'?s| is| was) (?:my|our)\b|\b(?:my|the) (?:\w+ )?(?:name|address|budget)\b"
     r"|我的.{1,8}是(?:多少|什么|啥|哪|几)|我叫|地址|预算"
 )
-_OPENING = re.compile(
-    r"\b(?:first (?:thing|question|message)|at the (?:very )?(?:start|beginning))\b|[最一]开始|第一[句个]"
-)
+_OPENING = regex(r"\b(?:first (?:thing|question|message)|at the (?:very )?(?:start|beginning))\b|[最一]开始|第一[句个]")
 _WEAK = {"number", "id", "code", "号", "号码"}  # the value itself often stands without them
 
 

@@ -1,7 +1,6 @@
 """Finding the folded messages that a new one needs."""
 
 import heapq
-import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -9,6 +8,7 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
+from ctxmode.lazy import regex
 from ctxmode.text.words import is_han, plain, words
 from ctxmode.understand.cues import DIGIT_OR_AT
 from ctxmode.understand.lexicon import CODE, CORRECTION, root, sentences
@@ -38,8 +38,8 @@ _FAINT = 0.03  # of the best score
 _CLOSE = 0.6  # of the best score
 _EMBEDDED, _REEMBEDDED = 512, 64  # the newest messages, and the best matches among older ones
 _MEANING = 12.0
-_GAPS = re.compile("…(?: …)+")
-_DATED = re.compile(
+_GAPS = regex("…(?: …)+")
+_DATED = regex(
     r"\b(?:yesterday|today|tomorrow|ago|last|next|recently|just|since|week|month|year)|[昨今明]天|最近|[上下]周"
 )
 

@@ -1,6 +1,5 @@
 """The summary that needs no model: the speakers' own words, most valuable first."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -8,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from ctxmode.lazy import regex
 from ctxmode.text.tokens import Count
 from ctxmode.text.words import clauses, language, words
 from ctxmode.understand.cues import ACTION, QUALIFIES
@@ -23,7 +23,7 @@ _REPEATED = 0.1  # what a word is still worth once a later line has it
 _PAIR = 0.3  # what a new pairing of words is worth
 _ASIDES = 160  # tokens of small talk
 _RECENT = 12  # lines in which a correction looks for what it corrects
-_NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]+")
+_NAME = regex(r"(?<=[\w,] )[A-Z][a-z]+")
 
 
 class Line(msgspec.Struct, frozen=True, array_like=True):

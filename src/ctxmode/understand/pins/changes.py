@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from ctxmode.lazy import regex
 from ctxmode.text.words import plain, segmenter, terms
 from ctxmode.understand.pins.quantities import MONEY, Quantity, quantities
 from ctxmode.understand.pins.records import Held
@@ -10,30 +11,26 @@ from ctxmode.understand.pins.statements import UNSURE, judge
 from ctxmode.understand.pins.subjects import BUDGET, DESTINATION, QUALIFIERS, Subject, subject
 from ctxmode.understand.pins.vocabulary import ASPECTS
 
-_CHANGES = re.compile(
-    r"(?i)\b(?:make (?!sure)|change|raise|lower|bump|increase|reduce)|[改换][成为到]|[提降调加]高?[到至]"
-)
-_REVISES = re.compile(r"(?i)\b(?:actually|instead)\b|其实")
-_COMPOUND = re.compile(r"(?i)\b(?:and|or)\b|[和或且、]")
+_CHANGES = regex(r"(?i)\b(?:make (?!sure)|change|raise|lower|bump|increase|reduce)|[改换][成为到]|[提降调加]高?[到至]")
+_REVISES = regex(r"(?i)\b(?:actually|instead)\b|其实")
+_COMPOUND = regex(r"(?i)\b(?:and|or)\b|[和或且、]")
 _ASPECTS = {f"@{aspect}" for aspect in ASPECTS}
-_REJECTED = re.compile(r"(?i)(?:\bnot|\bfrom|instead of|不是|从|把)\s*$")
-_NEW_PLACE = re.compile(r"(?:(?i:make (?:that|it)|change (?:that|it) to) (?=[A-Z])|^改[成到](?=\w{2,4}$))")
-_SLIP = re.compile(r"(?i)meant|sorry|typo|oops|错了|我是说")
-_POINTS_BACK = re.compile(r"(?i)scratch|rule|said|instruction|restriction|那条|上一条|刚才|要求|规则|限制")
-_LIFTS = re.compile(
+_REJECTED = regex(r"(?i)(?:\bnot|\bfrom|instead of|不是|从|把)\s*$")
+_NEW_PLACE = regex(r"(?:(?i:make (?:that|it)|change (?:that|it) to) (?=[A-Z])|^改[成到](?=\w{2,4}$))")
+_SLIP = regex(r"(?i)meant|sorry|typo|oops|错了|我是说")
+_POINTS_BACK = regex(r"(?i)scratch|rule|said|instruction|restriction|那条|上一条|刚才|要求|规则|限制")
+_LIFTS = regex(
     r"(?i)forget|ignore|drop|scra[pt]|remove|lift|cancel|mind|matter|worry|bother|rule|avoid"
     r"|管|考虑|避|取消|作废|忘|所谓|要求|不限|不算"
 )
-_INSISTS = re.compile(
-    r"(?i)(?:n['’]?t|not|never) (?:forget|ignore|drop|remove)|\bstill\b|(?:别|不要|不能)(?:忘|取消|忽略)"
-)
-_SIDE = re.compile(
+_INSISTS = regex(r"(?i)(?:n['’]?t|not|never) (?:forget|ignore|drop|remove)|\bstill\b|(?:别|不要|不能)(?:忘|取消|忽略)")
+_SIDE = regex(
     r"(?i)\b(?:at (?:the )?(?:most|least)|max(?:imum)?|minimum|tops|or (?:less|more)|up to|under"
     r"|no (?:more|less) than)\b|最[多高少低]|[至顶]多|至少|起码|封顶|以[内下上]|之内|不能?(?:超过|[高多低少]于)"
 )
-_REMARK = re.compile(r"(?i)(?:[,;](?!\d)|[，；]| [-–—] | (?=(?:because|since|cos|as we|as i)\b))\s*")
-_NARROWS = re.compile(r"(?i)(?:for|on|in|at|with|without|but|only|just|except|\w+ing)\b|[但只仅不含包]")
-_REASON = re.compile(r"(?i)(?:i|im|ive|we|it|its|that|thats|because|since|cos|as)\b|[我咱]|因为|毕竟")
+_REMARK = regex(r"(?i)(?:[,;](?!\d)|[，；]| [-–—] | (?=(?:because|since|cos|as we|as i)\b))\s*")
+_NARROWS = regex(r"(?i)(?:for|on|in|at|with|without|but|only|just|except|\w+ing)\b|[但只仅不含包]")
+_REASON = regex(r"(?i)(?:i|im|ive|we|it|its|that|thats|because|since|cos|as)\b|[我咱]|因为|毕竟")
 _SMALL = 100  # numbers below this turn up everywhere
 _ACKNOWLEDGEMENT = 6  # a reply of up to this many words opens no new subject
 

@@ -1,8 +1,8 @@
 """A phone number or email address that the user says is their new one."""
 
-import re
 from collections.abc import Mapping, Sequence
 
+from ctxmode.lazy import regex
 from ctxmode.text.words import plain
 from ctxmode.understand.pins.details import CODE, IDENTITY_STRENGTH
 from ctxmode.understand.pins.records import Found, Held
@@ -10,11 +10,11 @@ from ctxmode.understand.pins.subjects import QUALIFIERS
 
 _REACH = 120  # characters, from the word of change to the value
 _PREFIX = 3  # digits that a country code may add
-_VALUE = re.compile(r"@|\d(?:[ .-]?\d){6}")
-_NUMBER = re.compile(r"[+＋]?\d(?:[ .-]?\d){6,13}")
+_VALUE = regex(r"@|\d(?:[ .-]?\d){6}")
+_NUMBER = regex(r"[+＋]?\d(?:[ .-]?\d){6,13}")
 _MEANS = r"(?:(?:phone|mobile|cell)s?(?: number| no\b)?|(?:contact )?numbers?|e-?mail(?: address)?)\b"
 _MEANS_ZH = r"(?:手机号?码?|电话(?:号码)?|邮箱(?:地址)?|联系方式|号码?)"
-_RENEWS = re.compile(  # the user is the subject, and only linking words lead from the change to the value
+_RENEWS = regex(  # the user is the subject, and only linking words lead from the change to the value
     r"(?:(?:^(?:(?:hi|hey|oh|ok|btw|fyi|also)\W+)*|\bi(?:'?ve)? |\bmy )(?:(?:have|just|recently|now|got|an?) )*"
     rf"(?:new|changed|switched) {_MEANS}|\b(?:change|switch|update)e?d? my {_MEANS}"
     rf"|\bmy {_MEANS}(?: has| is|'s)? (?:just )?(?:changed|different|now)"
@@ -23,7 +23,7 @@ _RENEWS = re.compile(  # the user is the subject, and only linking words lead fr
     rf"(?:[^\w+]|\b(?:it|its|s|is|to|now|the|my|new|one|btw|and|so|please|use|here|heres|{_MEANS})\b"
     rf"|{_MEANS_ZH}|现在|以后|[了啦新的是为成用请打我])*+$"
 )
-_NAMES_PHONE = re.compile(r"phone|mobile|cell|手机|电话")
+_NAMES_PHONE = regex(r"phone|mobile|cell|手机|电话")
 
 
 def renewed(said: Sequence[str], pins: Mapping[str, Held]) -> Found | None:

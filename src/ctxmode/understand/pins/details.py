@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 
+from ctxmode.lazy import regex
 from ctxmode.text.words import identifiers, plain
 from ctxmode.understand.pins.names import introduction
 from ctxmode.understand.pins.records import Found, Held
@@ -12,7 +13,7 @@ from ctxmode.understand.pins.segments import tidy
 IDENTITY_STRENGTH = 0.9
 _REFERENCE_STRENGTH = 0.7
 _ALIKE = 0.6
-_NAME = re.compile(
+_NAME = regex(
     r"(?:(?i:\bmy name(?: is|'s|’s)) (?!not\b|on\b|in\b|spel|wrong|miss)\w+(?: [A-Z][\w'-]+){0,2}"
     r"|(?i:(?:^|(?<=please )|(?<=just )|(?<=you can )|(?<=[,.] ))call me) "
     r"(?!(?i:a|an|at|on|in|if|when|back|after|before|later|tomorrow|today|tonight|now|by|only|\w+day"
@@ -22,33 +23,33 @@ _NAME = re.compile(
     r"(?![了你他她的一什啥]|外卖|车|起床)[^\W\d]{1,4}?(?=就行|就好|吧|\W|$))"
     r"(?:(?:就行|就好)?[,，] ?(?:not|别叫我?|不要叫我?) ?\w{1,12})?"
 )
-_NOUN = re.compile(
+_NOUN = regex(
     r"(?i)\b(?:order|ticket|account|booking|reservation|confirmation|reference|tracking|invoice|case|policy|serial|"
     r"member(?:ship)?|customer|user|claim|flight|id|(?P<phone>phone|mobile|cell|(?:my|your new) number))\b"
     r"(?: (?:number|id|code|no\b\.?))?"
     r"|(?:订单|工单|运单|快递单|保单|账|帐|会员|序列|编|单|卡|尾|航班|工|学)号码?|订单|工单|账户|(?P<dianhua>手机号?|电话)"
 )
-_LINK = re.compile(r"(?i)(?:[\s:：#＃]|is|was|it's|number|should be|是|为|码|号|应该|[改换]成)*")
-CODE = re.compile(
+_LINK = regex(r"(?i)(?:[\s:：#＃]|is|was|it's|number|should be|是|为|码|号|应该|[改换]成)*")
+CODE = regex(
     r"[+＋]?[0-9A-Za-z０-９Ａ-Ｚａ-ｚ](?:[0-9A-Za-z０-９Ａ-Ｚａ-ｚ_]|[-.@+](?=[0-9A-Za-z])|(?<=\d) (?=\d{3})){2,63}"
 )
-_SELF_EVIDENT = re.compile(r"[A-Z]{1,4}-?\d{5,}[A-Z\d]*")
-_QUANTITY = re.compile(r"(?i)\s*(?:[元块个件人份张年]|dollars|yuan|euros|\w+s of\b)")
-_SECRET = re.compile(r"(?i)password|passcode|\bpin\b|secret|token|api.?key|cvv|密码|验证码|密钥")
-_THEIRS = re.compile(
+_SELF_EVIDENT = regex(r"[A-Z]{1,4}-?\d{5,}[A-Z\d]*")
+_QUANTITY = regex(r"(?i)\s*(?:[元块个件人份张年]|dollars|yuan|euros|\w+s of\b)")
+_SECRET = regex(r"(?i)password|passcode|\bpin\b|secret|token|api.?key|cvv|密码|验证码|密钥")
+_THEIRS = regex(
     r"(?i)\b(?:his|her|their|its|your)\b|\w['’]s (?:new )?(?:phone|e-?mail|mobile)|[他她它]|你们"
     r"|(?:老[婆公]|[爸妈]|朋友|同事|儿子|女儿)的?新?(?:手机|电话|邮箱)"
 )
-_MINE = re.compile(r"(?i)\b(?:my (?:\w+ )?(?:e-?mail|address)|me (?:at|on))\b|发给?我|联系我|(?:^|我的?)邮箱")
-_NAMES = re.compile(r"name|all me|[叫姓名]")  # far quicker to rule out than _NAME
-_IDLE = re.compile(r"(?i)\b(?:it|that|the|my|i|s|is|was|to|no|a|number)\b|[我的是啊哦]|抱歉|不好意思|\W")
-_CORRECTS = re.compile(
+_MINE = regex(r"(?i)\b(?:my (?:\w+ )?(?:e-?mail|address)|me (?:at|on))\b|发给?我|联系我|(?:^|我的?)邮箱")
+_NAMES = regex(r"name|all me|[叫姓名]")  # far quicker to rule out than _NAME
+_IDLE = regex(r"(?i)\b(?:it|that|the|my|i|s|is|was|to|no|a|number)\b|[我的是啊哦]|抱歉|不好意思|\W")
+_CORRECTS = regex(
     r"(?i)\b(?:sorry|oops|typo|meant|wrong|mistake|correction|actually|instead|should be|make that|change)\b"
     r"|[打写说发搞弄记]错了?[，,：:\s]|[打写说发搞弄记]错了$|不对|更正|应该是|[改换][成为]"
 )
-_MISNAMED = re.compile(r"(?i)\b(?:typo|correction|oops)\b|[打写说]错了")
-_ANOTHER = re.compile(r"(?i)\b(?:also|another|other|too|second)\b|另|还有|也")
-MARK = re.compile(r"[\d@]")
+_MISNAMED = regex(r"(?i)\b(?:typo|correction|oops)\b|[打写说]错了")
+_ANOTHER = regex(r"(?i)\b(?:also|another|other|too|second)\b|另|还有|也")
+MARK = regex(r"[\d@]")
 
 
 def name(text: str) -> Found | None:

@@ -2,10 +2,11 @@
 
 import re
 
+from ctxmode.lazy import regex
 from ctxmode.text.words import has_han, identifiers, segmenter, terms, words
 from ctxmode.understand.lexicon import FUNCTION_WORDS, root
 
-_DONE = re.compile(
+_DONE = regex(
     r"(?i)^\W*(?:all )?done\b|^\W*(?:finished|completed?|(?:全部|都)?已?经?(?:全部)?完成了?)(?=[.!。！,，]|$)"
     r"|\ball set\b|\b(?:successfully|(?:was|is) successful)\b"
     r"|\b(?:ha(?:s|ve) been|is now|are now|is|was|i(?:'ve|’ve| have)) (?:now )?(?:cancell?ed|refunded|booked|reserved|"
@@ -13,19 +14,17 @@ _DONE = re.compile(
     r"|已经?(?:[为帮给][您你])?(?:成功)?(?:完成|取消|退款|退订|办理|办好|预订|订好|解决|改签|注销|开具|处理完)"
     r"|(?:办|订|处理|改)好了|搞定了|(?:退款|预订|办理|取消|改签|退货)成功"
 )
-_PENDING = re.compile(
+_PENDING = regex(
     r"(?i)\b(?:not|once|if|when|after|until|unless|before|will|would|whether|but|unable|fully)\b|n['’]t|[?？]"
     r"|[未没吗]|无法|不能|如果|是否|一旦|但|[后前][，,]|成功后"
 )
-_ACTION = re.compile(r"(?i)cancel|refund|return|book|reserv|reschedul|exchang|reset|取消|退|订(?!单)|改签|注销")
-_OUTRIGHT = re.compile(r"(?i)(?:done|all set|搞定了|办好了|处理好了)$")
-_ONLY_DONE = re.compile(r"(?i)\W*(?:finished|completed?|[全部都已经]*完成了?)(?:[,，].*|\W*)")
-_EVERY = re.compile(r"(?i)\b(?:all|every|each)\b|每|所有|全部|批量|逐[个一条]")
-_PARTLY = re.compile(
-    r"(?i)\b(?:so far|remain\w*|except|failed|\d+ (?:out )?of|shall i|should i)\b|剩|失败|除了|准备|开始"
-)
+_ACTION = regex(r"(?i)cancel|refund|return|book|reserv|reschedul|exchang|reset|取消|退|订(?!单)|改签|注销")
+_OUTRIGHT = regex(r"(?i)(?:done|all set|搞定了|办好了|处理好了)$")
+_ONLY_DONE = regex(r"(?i)\W*(?:finished|completed?|[全部都已经]*完成了?)(?:[,，].*|\W*)")
+_EVERY = regex(r"(?i)\b(?:all|every|each)\b|每|所有|全部|批量|逐[个一条]")
+_PARTLY = regex(r"(?i)\b(?:so far|remain\w*|except|failed|\d+ (?:out )?of|shall i|should i)\b|剩|失败|除了|准备|开始")
 _SYNONYMS = {"reserv": "book", "refund": "return"}
-_SENTENCE = re.compile(r"[^.!?。！？\n]+[.!?。！？]?")
+_SENTENCE = regex(r"[^.!?。！？\n]+[.!?。！？]?")
 _READ = 600
 
 

@@ -1,6 +1,5 @@
 """A linear model that tells what a stretch of a message is. `training/train.py` makes its weights."""
 
-import re
 from functools import cache, lru_cache
 from itertools import pairwise
 from math import exp, sqrt
@@ -9,6 +8,7 @@ from struct import Struct
 
 import msgspec
 
+from ctxmode.lazy import regex
 from ctxmode.text.words import stem, terms
 from ctxmode.understand.pins.vocabulary import empty, kinds
 
@@ -16,11 +16,11 @@ Feature = str | tuple[str, ...]
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 PLAIN = "#plain"  # the feature of a text with no word that is typical of rules
-QUOTED = re.compile(
+QUOTED = regex(
     r""""[^"]{1,400}"|“[^”]{1,400}”|「[^」]{1,400}」|‘[^’]{1,400}’|`[^`]{1,400}`|'(?<!\w')[^']{1,400}'(?!\w)"""
 )
-_WHEN = re.compile(r"when(?='s| (?:is|are|was|were|do|does|did|will|can|should|would|to)\b)|什么时候")  # it asks
-_WORD = re.compile(r"\bi(?=m\b|ve\b)|[a-z0-9]{1,64}")
+_WHEN = regex(r"when(?='s| (?:is|are|was|were|do|does|did|will|can|should|would|to)\b)|什么时候")  # it asks
+_WORD = regex(r"\bi(?=m\b|ve\b)|[a-z0-9]{1,64}")
 _PERSONS = frozenset(("i", "my", "me", "you", "your", "it", "我", "你"))
 _OPENERS = frozenset(("and", "but", "also", "oh", "ok", "btw", "hey", "well", "just", "另外", "还有", "那", "但是"))
 _INFLECTED = (

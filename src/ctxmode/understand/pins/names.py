@@ -1,7 +1,6 @@
 """Plain introductions. "I'm Mei" has the shape of "I'm Canadian", so only a name that is known to be one counts."""
 
-import re
-
+from ctxmode.lazy import regex
 from ctxmode.text.words import plain
 from ctxmode.understand.lexicon import FUNCTION_WORDS, PLAIN_STEMS, root
 
@@ -56,18 +55,18 @@ _GIVEN = (
     "菲露媛婉琦琼珊妮楠岚虹蓉芸芝菊莲爱亚少卫学忠义礼智信仁杨奕亦皓俐玮炜晖晴曦彦宸锦鸿雷勤剑兵民利福祥贵昌凡"
 )
 _WORD = r"[A-ZÀ-Þ][^\W\d_]{1,20}(?:[-'’][^\W\d_]{2,20})?"
-_ENGLISH = re.compile(
+_ENGLISH = regex(
     r"(?i:(?P<greeting>(?:hi|hello|hey|good \w+)(?: there)? )|and |yes |oh |sorry |actually )?"
     r"(?P<words>(?i:i(?: a|['’])?m|(?P<this>this is|it['’]s)) "
     rf"(?P<name>(?P<title>(?:Mrs?|Ms|Miss|Dr|Prof)\.? )?{_WORD}(?: (?:van |de |O['’])?{_WORD}){{0,2}}|[a-z]{{2,12}}+))"
     r"(?:(?P<more> (?:from|here|speaking|calling|again)\b)| (?:by the way|btw)|\s*(?:$|[,.!;:(–—-](?!\w)))"
 )
-_CHINESE = re.compile(
+_CHINESE = regex(
     r"(?:[你您]好|嗨|哈喽)?(?P<words>我是(?:\w{2,8}的(?=\w{3}))?"
     rf"(?:(?:[{_SURNAMES}]|欧阳|司马|上官|诸葛)(?:[{_GIVEN}]{{1,2}}(?<![子大小中学家心])|先生|女士|小姐)"
     rf"|[小老][{_SURNAMES}]|[小阿][{_GIVEN}](?<![子大小中学家心])|张三|李四|王五))(?:本人|[啊呀])?\s*(?:$|[,.!;~。、])"
 )
-_ASKS = re.compile(r"(?i)\byour (?:\w+ )?name\b|who am i (?:speak|talk|chatt)ing")
+_ASKS = regex(r"(?i)\byour (?:\w+ )?name\b|who am i (?:speak|talk|chatt)ing")
 
 
 def introduction(clause: str, asked: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from ctxmode.lazy import regex
 from ctxmode.text.words import plain, terms
 from ctxmode.understand.pins.vocabulary import UNITS, empty
 
@@ -11,13 +12,13 @@ _MEASURES = {unit: f"@{measure}" for measure, units in UNITS.items() for unit in
 _SMALL = {"two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9, "ten": 10}
 _DIGITS = dict(zip("一二两三四五六七八九", (1, 2, *range(2, 10)), strict=True))
 _SCALES = {"十": 10, "百": 100, "千": 1000, "k": 1000, "万": 10_000}
-_QUANTITY = re.compile(
+_QUANTITY = regex(
     r"(?i)(?P<sign>[$£€¥￥] ?)?(?P<number>(?<![a-z\d])\d+(?:[.,]\d+)*(?:k\b|[千万])?"
     r"|(?<![周期])(?!千万[别不要])[一二两三四五六七八九]?[十百千万][一二两三四五六七八九十百千万]*"
     rf"|[二两三四五六七八九](?=[句个条行页天星米点公小分])|\b(?:{'|'.join(_SMALL)})\b)"
     rf"(?: ?(?P<unit>{'|'.join(sorted(_MEASURES, key=len, reverse=True))})(?:(?<=[a-z])s?(?![a-z])|(?<![a-z])))?"
 )
-_COUNTED = re.compile(r"[ -]?个?([A-Za-z]+|[一-鿿])")
+_COUNTED = regex(r"[ -]?个?([A-Za-z]+|[一-鿿])")
 
 
 class Quantity(NamedTuple):

@@ -3,22 +3,23 @@
 import re
 from itertools import pairwise
 
+from ctxmode.lazy import regex
 from ctxmode.understand.pins.model import QUOTED
 
 _WHOLE = 1500  # of a longer message, only the two ends are read
 _END = 300
 _CLAUSES = 48
 _LONGEST_SENTENCE = 500
-_PASTED = re.compile(r'```.*?(?:```|\Z)|""".*?(?:"""|\Z)|<(\w{1,20})>.*?</\1>|^(?:>|\t| {4})[^\n]*', re.S | re.M)
-_MARKUP = re.compile(r'[`"<>\t]')  # far quicker to rule out than _PASTED
-_SENTENCE_END = re.compile(
+_PASTED = regex(r'```.*?(?:```|\Z)|""".*?(?:"""|\Z)|<(\w{1,20})>.*?</\1>|^(?:>|\t| {4})[^\n]*', re.S | re.M)
+_MARKUP = regex(r'[`"<>\t]')  # far quicker to rule out than _PASTED
+_SENTENCE_END = regex(
     r"[.!?。！？\n](?:(?<!\.)[!?。！？\n]*|(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\b[DM]r\.)(?<!\bMrs\.)(?<!\b[Nn]o\.)\.*(?!\S))"
 )
-_CLAUSE_END = re.compile(  # each pattern opens with one set of characters, which is the quickest to search for
+_CLAUSE_END = regex(  # each pattern opens with one set of characters, which is the quickest to search for
     r"[，；;,:：\s](?:(?:(?<=[，；;])|(?<=[,:：])(?!(?<=\d.)\d|//))(?! ?not \w+\W*$|别叫|不要叫|而?是 ?[0-9A-Za-z])\s*"
     r"|(?<=\s)(?:[-–—]+\s|(?<=[一-鿿]\s)\s*(?=[一-鿿])|(?=(?:and|but|so) (?:[Ii]|my|please|what|how|can|could)\b)))"
 )
-_BULLET = re.compile(r"\s*(?:[-*•]\s+|\d{1,2}[、)）]\s*)?")
+_BULLET = regex(r"\s*(?:[-*•]\s+|\d{1,2}[、)）]\s*)?")
 
 
 def is_long(text: str) -> bool:

@@ -1,12 +1,12 @@
 """Groups a message's clauses into statements and says what each one is."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
+from ctxmode.lazy import regex
 from ctxmode.understand.pins.details import is_detail
 from ctxmode.understand.pins.model import classify
 from ctxmode.understand.pins.segments import sentences
@@ -20,19 +20,17 @@ _SURE = 0.8
 _BINDING_ODDS = itemgetter(*BINDING)
 _APART = ("ask", "goal", "self", "withdraw", "correct", "done")
 _OTHERS = (*_APART, "frame", "other")
-_CONDITION = re.compile(
-    r"(?i)(?:if|when|whenever|unless|before|after|(?:every|each|any) time)\b|如果|若|当|除非|.*时[，,]"
-)
-_FOLLOW_UP = re.compile(
+_CONDITION = regex(r"(?i)(?:if|when|whenever|unless|before|after|(?:every|each|any) time)\b|如果|若|当|除非|.*时[，,]")
+_FOLLOW_UP = regex(
     r"(?i)(?:it|they|because|otherwise|especially|for example|e\.g|instead|except)\b"
     r"|否则|不然|因为|例如|比如|尤其|除非|包括"
 )
-_POLITE = re.compile(r"(?i)\b(?:can|could|would|will) (?:you|u|we)\b|\b(?:ok|okay|please)\W*$|能|可以|好吗|行吗|好不好")
-_ASKS = re.compile(
+_POLITE = regex(r"(?i)\b(?:can|could|would|will) (?:you|u|we)\b|\b(?:ok|okay|please)\W*$|能|可以|好吗|行吗|好不好")
+_ASKS = regex(
     r"(?i)(?:what|how|why|where|who|which)\b(?! (?:I|you|we|possible|relevant)\b)"
     r"|(?:is|are|am|does|did|will|would|can|could|should|may|do|have) (?:I|you|u|we|it|there)\b"
 )
-_ABOVE = re.compile(r"(?i)\babove\b|以上|上面|上述")
+_ABOVE = regex(r"(?i)\babove\b|以上|上面|上述")
 
 
 class Statement(NamedTuple):

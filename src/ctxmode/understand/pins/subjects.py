@@ -1,39 +1,39 @@
 """What a rule is about, and so whether a new rule overrides an earlier one."""
 
-import re
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from ctxmode.lazy import regex
 from ctxmode.text.words import plain, terms
 from ctxmode.understand.entities import unglossed
 from ctxmode.understand.pins.quantities import MONEY, Quantity, quantities, without_quantities
 from ctxmode.understand.pins.vocabulary import ASPECTS, CHOICES, empty, fillers, kinds
 
-DESTINATION = re.compile(
+DESTINATION = regex(
     r"(?i)(?:\b(?:ship|deliver|send)(?P<what>(?: \w+){0,2}?) to|address (?:is|to)"
     r"|[寄送][到往]|地址(?:是|[改换][成为到]))\s*"
 )
-_FLOOR = re.compile(
+_FLOOR = regex(
     r"at least|minimum|or more|(?:\bnot?|n't)\b[^,]{0,30}\b(?:less|fewer|under|below)\b"
     r"|至少|起码|最少|最低|以上|不[得能]?[少低]于"
 )
-_CEILING = re.compile(
+_CEILING = regex(
     r"\b(?:under|below|within|max|maximum|most|exceed|over|above|limit|cap|tops|than|up to|or less"
     r"|budget|by|before|after)\b"
     r"|以[内下]|之内|[超高大多]于|超|最[多高]|顶|上限|预算|[前后]"
 )
-BUDGET = re.compile(r"(?i)budget|spend|afford|[预預]算")
-_ADDS = re.compile(r"(?i)\b(?:also|as well|too$|either$)|也|还要")
+BUDGET = regex(r"(?i)budget|spend|afford|[预預]算")
+_ADDS = regex(r"(?i)\b(?:also|as well|too$|either$)|也|还要")
 _SHORT = 24  # characters; a longer statement is never bare
 _ANSWERS = frozenset(("yes", "yeah", "yep", "sure", "no", "nope", "one", "yet", "now", "好的", "嗯", "先", "不了"))
 _TOPICS = {f"@{kind}" for kind in (*CHOICES, "health", "manner", "amenity", "format")}
 # A statement with one of these is on another subject than the same statement without it.
 QUALIFIERS = {
-    "@if": re.compile(r"\b(?:if|when|whenever|unless|might|maybe)\b|如果|要是|除非|的时候|时,|我.*你就|呢$"),
-    "@once": re.compile(r"\b(?:write|say|put|answer|translate) (?:it|this|that)\b|这[句封段次题]|把它"),
-    "@unchanged": re.compile(r"(?:n'?t|not|never) (?:change|raise|lower|make)|(?:别|不要|不用|不能).{0,8}[改换调]"),
-    "@rate": re.compile(r"\d.*\b(?:per|each|a (?:night|day|week|month|year|head|person))\b|人均|每[人晚天月年]|一晚"),
+    "@if": regex(r"\b(?:if|when|whenever|unless|might|maybe)\b|如果|要是|除非|的时候|时,|我.*你就|呢$"),
+    "@once": regex(r"\b(?:write|say|put|answer|translate) (?:it|this|that)\b|这[句封段次题]|把它"),
+    "@unchanged": regex(r"(?:n'?t|not|never) (?:change|raise|lower|make)|(?:别|不要|不用|不能).{0,8}[改换调]"),
+    "@rate": regex(r"\d.*\b(?:per|each|a (?:night|day|week|month|year|head|person))\b|人均|每[人晚天月年]|一晚"),
 }
 
 

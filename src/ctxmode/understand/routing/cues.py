@@ -1,18 +1,15 @@
 """What the form of a message says, whatever its topic: a new request, a follow-up or a return."""
 
 import re
-from functools import cached_property
+
+from ctxmode.lazy import regex
 
 
 class Cue:
     """A pattern for each language, to search in plain text."""
 
     def __init__(self, english: str, chinese: str) -> None:
-        self._sources = rf"\b(?:{english})\b", chinese
-
-    @cached_property
-    def _patterns(self) -> tuple[re.Pattern[str], re.Pattern[str]]:
-        return re.compile(self._sources[0], re.ASCII), re.compile(self._sources[1])
+        self._patterns = regex(rf"\b(?:{english})\b", re.ASCII), regex(chinese)
 
     def find(self, text: str) -> re.Match[str] | None:
         english, chinese = self._patterns
@@ -25,11 +22,11 @@ class Cue:
         return english.sub(" ", text if text.isascii() else chinese.sub(" ", text))
 
 
-_LATIN = re.compile("[a-z]{2}")
+_LATIN = regex("[a-z]{2}")
 _IN_FULL = {"u": "you", "ur": "your", "r": "are", "wat": "what", "wats": "what's", "im": "i'm", "ive": "i've"} | {
     f"{word}s": f"{word}'s" for word in ("what", "who", "how", "where", "when", "why", "that", "there", "here")
 }
-_CASUAL = re.compile(rf"(?<![^ ,.])(?:{'|'.join(_IN_FULL)})(?![\w'-])")
+_CASUAL = regex(rf"(?<![^ ,.])(?:{'|'.join(_IN_FULL)})(?![\w'-])")
 
 
 def in_full(text: str) -> str:

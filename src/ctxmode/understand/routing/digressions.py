@@ -1,9 +1,9 @@
 """Going back, on a bare "go on", to the topic that a passing question interrupted."""
 
-import re
 from collections.abc import Container, Sequence
 from itertools import groupby
 
+from ctxmode.lazy import regex
 from ctxmode.understand.routing.asides import DIGRESSES_EN, DIGRESSES_ZH, REQUEST
 from ctxmode.understand.routing.cues import Cue
 from ctxmode.understand.routing.reading import Question, Reader
@@ -42,7 +42,7 @@ _IDLE = (
     r"|great|good|fine|sure|yes|never ?mind|please|let'?s|can|shall|we|you|go|get|with (?:it|that)|sorry)\b"
     r"|知道|明白|了解|谢谢|[我咱]们?|刚[才刚]|话题|问题|那个|事情?|[好的吧了嗯哦行那请你说聊讲来办啊呀呗哈先算]|\W"
 )
-_ONLY_GOES = re.compile(rf"(?>{_IDLE})*?(?:{_GOES})(?>{_GOES}|{_IDLE})*+")
+_ONLY_GOES = regex(rf"(?>{_IDLE})*?(?:{_GOES})(?>{_GOES}|{_IDLE})*+")
 """Asks for the topic before, or for more of either topic, and says nothing else."""
 
 

@@ -1,12 +1,12 @@
 """How strongly each word speaks for each scene, learnt from the scenes' own cards."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from math import log
 from typing import NamedTuple
 
+from ctxmode.lazy import regex
 from ctxmode.text.words import terms
 from ctxmode.understand.routing.records import MAIN, Card, Scores
 from ctxmode.understand.routing.vocabulary import EVERYDAY, FUNCTION, PHRASES
@@ -29,7 +29,7 @@ _ENOUGH = 4.2  # the least log-odds of a word that an author chose and only one 
 _RIVAL = 1.5  # the weight of the other scenes' mean share against a scene's own
 _OVERLAP = 0.5  # a word and its parts say much the same, so all but the strongest count this much
 
-_PROPER_NAME = re.compile(r"(?<=[a-z,] )(?:[A-Z]\w+ ?)+")
+_PROPER_NAME = regex(r"(?<=[a-z,] )(?:[A-Z]\w+ ?)+")
 
 
 class Word(NamedTuple):

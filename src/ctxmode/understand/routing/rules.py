@@ -7,11 +7,12 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from ctxmode.errors import CtxmodeError
+from ctxmode.lazy import regex
 from ctxmode.text.words import plain, terms
 from ctxmode.understand.routing.records import Card
 
-_SCRIPT_CHANGE = re.compile(r"(?<=[0-9A-Za-z])(?=[^\x00-\x7f])|(?<=[^\x00-\x7f])(?=[0-9A-Za-z])")
-_WORDS = re.compile(r"[a-z0-9]+(?:[ _'-][a-z0-9]+)*")
+_SCRIPT_CHANGE = regex(r"(?<=[0-9A-Za-z])(?=[^\x00-\x7f])|(?<=[^\x00-\x7f])(?=[0-9A-Za-z])")
+_WORDS = regex(r"[a-z0-9]+(?:[ _'-][a-z0-9]+)*")
 
 
 def compiled(scene: str, pattern: str) -> re.Pattern[str]:
