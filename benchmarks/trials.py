@@ -61,14 +61,18 @@ def turn_seconds(session, label):
 
 
 def against_empty(kind, session_for):
-    """Median warm turns, taken alternately here and in 20-turn sessions of an empty store, so noise hits both."""
+    """Median warm turns, taken alternately here and in 20-turn sessions of an empty store, so noise hits both.
+
+    Each side has texts of its own, or the second would find them in the caches.
+    """
     with KINDS[kind]() as other, ContextManager(other.fresh_url()) as empty:
         pairs = [
-            (turn_seconds(session_for(n // 20), f"t{n}"), turn_seconds(empty.session(f"s{n // 20}"), f"t{n}"))
+            (turn_seconds(session_for(n // 20), f"t{n}"), turn_seconds(empty.session(f"s{n // 20}"), f"e{n}"))
             for n in range(400)
         ]
     full, base = (statistics.median(times) * 1000 for times in zip(*pairs, strict=True))
-    return f"{full:.2f} / {base:.2f} ms = {full / base:.2f}x"
+    means = [statistics.mean(times) for times in zip(*pairs, strict=True)]
+    return f"{full:.2f} / {base:.2f} ms = {full / base:.2f}x ({means[0] / means[1]:.1f}x)"
 
 
 def writers(kind, server, size):

@@ -12,7 +12,7 @@ from ctxmode.core.messages import text_of
 from ctxmode.core.state import Thread
 
 _RECALLED = 0.8  # of the budget
-_KNOWN = 4  # user messages in which "that one" looks for its name
+_KNOWN, _KNOWN_PINS = 4, 28  # user messages and pins in which "that one" looks for its name
 
 
 def changed_pins(request: Assembly) -> list[Block]:
@@ -79,7 +79,8 @@ def _recalled(request: Assembly, thread: Thread, room: int) -> Iterator[Block]:
     if thread.complete or not request.mode.recall or not request.worth_a_search:
         return
     setup, step, room = request.setup, request.step, min(room, int(_RECALLED * request.limit))
-    earlier = (*(pin.text for pin in request.pins), *(text_of(x.messages[0].body) for x in thread.exchanges[-_KNOWN:]))
+    earlier = [pin.text for pin in request.pins[-_KNOWN_PINS:]]
+    earlier += [text_of(each.messages[0].body) for each in thread.exchanges[-_KNOWN:]]
     text, now = setup.entities.canonical(request.text, earlier), passage(thread.exchanges[-1].messages[0]).at
     found = step.archive().find(request.name, setup, lambda index: index.recall(text, thread.first, room, now))
     found = [each for each in found if each.seq not in thread.shown and step.state.on_branch(each.seq)]

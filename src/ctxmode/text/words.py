@@ -51,7 +51,7 @@ def _word_character(character: str) -> str:
 
 _STEMMERS = _Stemmers()
 _PLAIN, _IN_WORDS = _Table(_plain_character), _Table(_word_character)
-_ASCII_IN_WORDS = "".join(map(_word_character, map(chr, range(128)))).encode().ljust(256)
+_ASCII_IN_WORDS = "".join(map(_word_character, map(chr, range(128)))).encode() + bytes(range(128, 256))
 
 
 @cache
@@ -100,10 +100,11 @@ _remembered_plain = lru_cache(maxsize=2048)(_plain)  # pins are compared on ever
 
 def words(text: str) -> list[str]:
     """The words in order, in plain form."""
-    if text.isascii():
-        return text.encode().translate(_ASCII_IN_WORDS).decode().split()
+    spaced = text.encode(errors="replace").translate(_ASCII_IN_WORDS).decode()  # far quicker than str.translate
+    if spaced.isascii():
+        return spaced.split()
     found = []
-    for run in normalize("NFC", text).translate(_IN_WORDS).split():
+    for run in spaced.replace("，", " ").replace("。", " ").replace("？", " ").split():
         if run.isascii():
             found.append(run)
         else:
@@ -113,8 +114,8 @@ def words(text: str) -> list[str]:
 
 def _cut(run: str) -> list[str]:
     found: list[str] = []
-    for chinese, other in _SCRIPTS.findall(run):
-        found += segmenter().cut(chinese) if chinese else (other,)
+    for chinese, other in _SCRIPTS.findall(normalize("NFC", run).translate(_IN_WORDS)):
+        found += segmenter().cut(chinese) if chinese else other.split()
     return found
 
 

@@ -90,9 +90,14 @@ class Question:
         return {word: weight for word, weight in self._subject.items() if word not in _WEAK} or self._subject
 
     @lazy
+    def codes(self) -> list[str]:
+        """The order numbers and the like in what it asks."""
+        return [word for word in words(self._asked) if not word.isalpha() and CODE.fullmatch(word)][:_MOST_WORDS]
+
+    @lazy
     def named(self) -> dict[str, float]:
         """Its codes if it has any, and otherwise its words."""
-        return {word: 1.0 for word in self.words if CODE.fullmatch(word)} or self.words
+        return dict.fromkeys(self.codes, 1.0) or self.words
 
     def share_in(self, text: str) -> float:
         """How much of what it names a text has, from 0 to 1."""
@@ -140,10 +145,6 @@ class Question:
     def past(self) -> bool:
         """Whether it speaks of the past in so many words."""
         return any(map(self._has, (_REFERS, _RECOLLECTS, _PAST)))
-
-    @property
-    def has_digits(self) -> bool:
-        return bool(DIGIT_OR_AT.search(self._text))
 
     def _has(self, cue: re.Pattern[str]) -> bool:
         return bool(cue.search(self._asked))

@@ -145,18 +145,13 @@ class Index:
 
     def _out_of_view(self, question: Question, text: str, end: int, level: float) -> bool:
         """Whether the message names something that the request does not hold."""
-        by_words = level >= LIKELY or (not question.points and question.alone)
-        if not by_words and not question.has_digits:
+        size, first = len(self._passages) - (self._passages[-1].text == text), self._postings.first_from
+        if codes := [code for code in question.codes if first(code, end) >= size]:
+            return any(first(code, 0) < end for code in codes)  # a new code has no past
+        if level < LIKELY and (question.points or not question.alone):
             return False
-        size = len(self._passages) - (self._passages[-1].text == text)
-        unseen = [
-            word
-            for word, weight in question.words.items()
-            if weight == 1 and self._postings.first_from(word, end) >= size
-        ]
-        if codes := list(filter(CODE.fullmatch, unseen)):
-            return any(self._postings.first_from(code, 0) < end for code in codes)  # a new code has no past
-        return by_words and 2 * len(unseen) > len(question.words)
+        unseen = sum(weight == 1 and first(word, end) >= size for word, weight in question.words.items())
+        return 2 * unseen > len(question.words)
 
     def _answers(self, question: Question, best: float) -> bool:
         """Whether the best match has a code that the message names, or else most of what it asks about."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from ctxmode.lazy import regex
 from ctxmode.text.words import identifiers, plain
@@ -129,7 +130,8 @@ def _labelled(noun: re.Match[str], words: str, code: str, text: str, held: Seque
 
 def _reference(words: str, code: str, held: Sequence[Held]) -> Found:
     key = f"id-{plain(code)}"
-    while any(pin.key == key for pin in held):  # that pin has since been corrected to another number
+    taken = {pin.key for pin in held}
+    while key in taken:  # that pin has since been corrected to another number
         key += "+"
     return Found("constraints", key, words, False, _REFERENCE_STRENGTH)
 
@@ -141,8 +143,12 @@ def is_reference(pin: Held) -> bool:
 
 def _pin_of(code: str, held: Sequence[Held]) -> Held | None:
     wanted = plain(code)
-    holders = (pin for pin in held if wanted in plain(pin.text))
-    return next((pin for pin in holders if is_reference(pin) and wanted in CODE.findall(plain(pin.text))), None)
+    return next((pin for pin in held if wanted in _codes(pin.text) and is_reference(pin)), None)
+
+
+@lru_cache(maxsize=4096)
+def _codes(text: str) -> list[str]:
+    return CODE.findall(plain(text))
 
 
 def _mistyped(
