@@ -26,6 +26,7 @@ from ctxmode.stores import Snapshot, Version, open_store
 KINDS = servers.KINDS | {"redis": partial(servers.Redis, fsync="always")}
 TIMEOUT = 10
 FACT = "My sister's parrot is called Zanzibar."
+QUESTION = "What did I say my sister's parrot is called?"
 
 
 def seconds(work, *arguments):
@@ -122,6 +123,7 @@ def scale(kind, server, size):
         "{:.0f}, {:.0f} MB".format(*in_new_process(fill, url, count)),
     )
     with ContextManager(url) as manager:
+        converse(manager.session("warm-up"), "1")
         yield f"{name}: warm turn / when empty", against_empty(kind, lambda n: manager.session(f"u{n * count // 20}"))
     yield f"{name}: unseen session", f"{in_new_process(first_answer, url, 'u7', 'Thanks, go on.')[0]:.1f} ms"
 
@@ -132,9 +134,10 @@ def scale(kind, server, size):
             session.extend(messages(range(start, start + 100)))
             if start == 100:
                 session.prepare(FACT).record("What a fine name.")
+        session.preview(QUESTION)  # a live session's index grows with it; building one at once is timed below
         yield f"{name}: warm turn / when empty", against_empty(kind, lambda _: session)
     yield f"{name}: unseen session", f"{in_new_process(first_answer, url, 'long', 'Thanks, go on.')[0]:.1f} ms"
-    took, request, added = in_new_process(first_answer, url, "long", "What did I say my sister's parrot is called?")
+    took, request, added = in_new_process(first_answer, url, "long", QUESTION)
     found = "found" if "Zanzibar" in request else "NOT found"
     yield f"{name}: unseen session, with recall", f"{took:,.0f} ms, +{added:.0f} MB, {found}"
 

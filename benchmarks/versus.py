@@ -24,6 +24,10 @@ UNBUDGETED = ("openai-agents", "floor")
 def turn(corpus: Corpus, folder: Path) -> None:
     """A whole turn on SQLite: mean ms of wall time (CPU time), by the number of earlier messages."""
     histories = {size: corpus.messages(size) for size in SIZES}
+    (warm_up := folder / "warm-up").mkdir()  # what a process does only once is timed by ``start``
+    _ours(corpus, warm_up, histories[SIZES[0]], corpus.scenes)
+    for name in PEERS:
+        _peer(name, corpus, warm_up, histories[SIZES[0]])
     rows = {"ctxmode, 5 scenes": [_ours(corpus, folder, histories[size], corpus.scenes) for size in SIZES]}
     rows["ctxmode, 1 scene"] = [_ours(corpus, folder, histories[size], []) for size in SIZES]
     rows |= {name: [_peer(name, corpus, folder, histories[size]) for size in SIZES] for name in PEERS}
