@@ -9,7 +9,7 @@ from ctxmode.core.events import AnyEvent, Prepared, Rewound, Said
 from ctxmode.core.state import State
 
 _PAGE = 64  # records; each further page is twice as long
-_BATCH = 20_000  # records held at once while the archive fills
+_BATCH = 4_000  # records held at once while the archive fills
 Read = Callable[[int, int], Sequence[AnyEvent]]
 
 

@@ -71,14 +71,17 @@ def decode(record: bytes, seq: int) -> AnyEvent:
 def decode_all(records: Iterable[bytes], start: int, only: tuple[type, ...] = ()) -> list[AnyEvent]:
     """The records that should stand from ``start`` on. With ``only``, those of other kinds are left out."""
     others = tuple(opening for event, opening in _OPENINGS.items() if only and event not in only)
-    return [decode(record, seq) for seq, record in enumerate(records, start) if not _opens(record, others)]
+    return [
+        decode(record, seq)
+        for seq, record in enumerate(records, start)
+        if not (others and (record if record[:1] == b"[" else _opening(record)).startswith(others))
+    ]
 
 
-def _opens(record: bytes, openings: tuple[bytes, ...]) -> bool:
-    if openings and not record.startswith(b"["):
-        with suppress(zlib.error):  # decode() reports the damage
-            record = zlib.decompressobj().decompress(record, 16)
-    return record.startswith(openings)
+def _opening(compressed: bytes) -> bytes:
+    with suppress(zlib.error):  # decode() reports the damage
+        return zlib.decompressobj().decompress(compressed, 16)
+    return b""
 
 
 def encode_snapshot(state: State) -> bytes:

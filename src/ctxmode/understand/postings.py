@@ -4,7 +4,7 @@ import heapq
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from ctxmode.text.words import is_han
@@ -20,15 +20,16 @@ _COMPLETED = 60  # best texts in which common words are looked up
 _NEVER: list[int] = []  # the texts of a word that is not filed
 
 
-def _keys(word: str) -> Iterator[tuple[str, float]]:
+def _keys(word: str) -> dict[str, float]:
     """What a word is filed under, each with the worth of a match on that alone."""
-    yield root(word), 1.0
+    keys = {root(word): 1.0}
     if is_han(word):
         if len(word) > 2:
-            yield from ((word[at : at + 2], 0.8) for at in range(len(word) - 1))
-        yield from ((f"{char}*", 0.4) for char in word if char not in FUNCTION_WORDS)
+            keys |= {word[at : at + 2]: 0.8 for at in range(len(word) - 1)}
+        keys |= {f"{char}*": 0.4 for char in word if char not in FUNCTION_WORDS}
     elif word.isalpha() and len(word) >= _PREFIX:
-        yield f"{word[:_PREFIX]}*", 0.5
+        keys[f"{word[:_PREFIX]}*"] = 0.5
+    return keys
 
 
 class _Unread(NamedTuple):
@@ -61,7 +62,7 @@ class Postings:
     def _learn(self, word: str, number: int) -> None:
         self._texts[word] = texts = [number]
         if word.isalpha():
-            for key in dict(_keys(word)):
+            for key in _keys(word):
                 self._forms[key].append(texts)
         elif len(word) > 4:
             self._forms[ANY_CODE].append(texts)
@@ -99,7 +100,7 @@ class Postings:
     def _match(self, word: str, weight: float, end: int, unread: list[_Unread]) -> dict[int, float]:
         found: dict[int, float] = {}
         rows = []
-        for key, worth in _keys(word):
+        for key, worth in _keys(word).items():
             if forms := self._filed(key):
                 count = sum(map(len, forms))
                 rows.append((weight * worth * self._rarity(count), worth, count, forms))
