@@ -238,3 +238,15 @@ def test_no_answer_is_lent_across_a_boundary_or_without_cause(why):
     turn = session.prepare(question, scene="payroll" if why == "named now" else None)
     assert "annex" not in seen(turn)
     assert why == "unrelated" or "annex" not in turn.recall({"query": "PR-55120"})
+
+
+def test_a_tools_result_is_not_lent():
+    session = help_desk()
+    turn = session.prepare("The printer in the annex is jammed")
+    turn.record(call("c1"))
+    turn.resume(result("c1", "ticket PR-55120, engineer's door code 7741")).record("I opened ticket PR-55120 for it.")
+    for week in range(1, 20):
+        session.prepare(f"My payslip for week {week} is wrong").record("Payroll will check that payslip.")
+    turn = session.prepare("Any news on PR-55120?")
+    assert "I opened ticket" in seen(turn)
+    assert "door code" not in seen(turn) + turn.recall({"query": "door code"})

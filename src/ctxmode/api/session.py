@@ -13,7 +13,7 @@ from ctxmode.api.inputs import Options
 from ctxmode.api.logs import logger
 from ctxmode.api.threads import threaded
 from ctxmode.api.turn import Turn
-from ctxmode.core import actions, pins, view
+from ctxmode.core import actions, view
 from ctxmode.core.events import Prepared
 from ctxmode.core.limits import check_name
 from ctxmode.core.messages import Message, copied
@@ -25,6 +25,7 @@ from ctxmode.core.step import Step
 from ctxmode.errors import CtxmodeError, StoreError
 from ctxmode.persistence.journal import Head
 from ctxmode.stores import Claimed
+from ctxmode.understand.pins import GOAL
 
 if TYPE_CHECKING:
     from ctxmode.api.manager import ContextManager
@@ -150,7 +151,7 @@ class Session:
     def set_goal(self, text: str, *, scene: str | None = None) -> None:
         """Set a scene's goal, by default the active one's. ``unpin("goal")`` ends it."""
         text = inputs.text("A goal", text)
-        self.change(lambda step, _: actions.pin(step, "goal", text, pins.GOAL, actions.thread_of(step, scene), None))
+        self.change(lambda step, _: actions.pin(step, "goal", text, GOAL, actions.thread_of(step, scene), None))
 
     def report(
         self,

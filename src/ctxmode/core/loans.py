@@ -88,14 +88,15 @@ def pointed_at(request: Assembly, thread: Thread, room: int) -> Iterator[Block]:
 def elsewhere(step: Step, name: str, question: Question, before: int) -> tuple[str, list[tuple[Passage, int]]]:
     """The thread of another scene that has what a question names and this one lacks, if any, with those messages.
 
-    Each comes with its exchange. Only what was said ``before`` counts, and no turn whose scene the application named.
+    Each comes with its exchange. Only what was said ``before`` counts: no tool's result, which the user never saw,
+    and no turn whose scene the application named.
     """
     archive, best, lender, lent = step.archive(), 0.0, "", []
     with archive.lock:
         lacking = archive.index(name, step.setup).lacks(question, before)
         for other in _lenders(step, name) if lacking else ():
             hits = archive.find(other, step.setup, lambda index: index.place(question, lacking, before))
-            hits = [hit for hit in hits if step.state.on_branch(hit.seq)]
+            hits = [hit for hit in hits if hit.role != "tool" and step.state.on_branch(hit.seq)]
             asked = [(hit, archive.messages[archive.messages[hit.seq].exchange]) for hit in hits]
             asked = [(hit, said) for hit, said in asked if said.confidence is not None]
             share = question.share_in(" ".join(hit.text for hit, _ in asked)) if asked else 0.0

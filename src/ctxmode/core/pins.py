@@ -11,10 +11,8 @@ from ctxmode.core.messages import text_of
 from ctxmode.core.setup import checksum
 from ctxmode.core.step import Step
 from ctxmode.errors import CtxmodeError
-from ctxmode.understand.pins import Found, finishes, read
+from ctxmode.understand.pins import GOAL, IDENTIFIER, Found, finishes, read
 
-GOAL = "goal"
-IDENTIFIER = "id-"  # how the key of an order number or the like begins
 _JUDGED_STRENGTH = 0.5
 
 

@@ -2,6 +2,6 @@
 
 from ctxmode.understand.pins.goals import finishes
 from ctxmode.understand.pins.reader import read
-from ctxmode.understand.pins.records import Found, Held, Reading
+from ctxmode.understand.pins.records import GOAL, IDENTIFIER, Found, Held, Reading
 
-__all__ = ["Found", "Held", "Reading", "finishes", "read"]
+__all__ = ["GOAL", "IDENTIFIER", "Found", "Held", "Reading", "finishes", "read"]

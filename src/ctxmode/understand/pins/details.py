@@ -8,7 +8,7 @@ from functools import lru_cache
 from ctxmode.lazy import regex
 from ctxmode.text.words import identifiers, plain
 from ctxmode.understand.pins.names import introduction
-from ctxmode.understand.pins.records import Found, Held
+from ctxmode.understand.pins.records import IDENTIFIER, Found, Held
 from ctxmode.understand.pins.segments import tidy
 
 IDENTITY_STRENGTH = 0.9
@@ -129,7 +129,7 @@ def _labelled(noun: re.Match[str], words: str, code: str, text: str, held: Seque
 
 
 def _reference(words: str, code: str, held: Sequence[Held]) -> Found:
-    key = f"id-{plain(code)}"
+    key = IDENTIFIER + plain(code)
     taken = {pin.key for pin in held}
     while key in taken:  # that pin has since been corrected to another number
         key += "+"
@@ -138,7 +138,7 @@ def _reference(words: str, code: str, held: Sequence[Held]) -> Found:
 
 def is_reference(pin: Held) -> bool:
     """Whether a pin holds a reference number, which only another such number can correct."""
-    return pin.key.startswith("id-") or pin.key == "phone"
+    return pin.key.startswith(IDENTIFIER) or pin.key == "phone"
 
 
 def _pin_of(code: str, held: Sequence[Held]) -> Held | None:

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple, Protocol
 
 GOAL = "goal"
+IDENTIFIER = "id-"  # how the key of an order number or the like begins
 
 
 class Held(Protocol):
