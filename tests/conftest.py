@@ -1,6 +1,8 @@
 import pytest
 import servers
 
+pytest.register_assert_rewrite("ctxmode.stores.conformance")
+
 
 @pytest.fixture(scope="session")
 def redis_server():

@@ -1,9 +1,7 @@
 import pytest
 
-pytest.register_assert_rewrite("ctxmode.stores.conformance")
-
-from ctxmode.stores import open_store  # noqa: E402
-from ctxmode.stores.conformance import StoreConformance  # noqa: E402
+from ctxmode.stores import open_store
+from ctxmode.stores.conformance import StoreConformance
 
 
 class TestMemory(StoreConformance):
