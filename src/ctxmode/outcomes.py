@@ -2,16 +2,15 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from ctxmode import pricing
 from ctxmode.core.events import AnyEvent, Cleared, Folded, Framed, Prepared, Rebuilt, Reported, Said, Usage
 from ctxmode.core.state import split
-from ctxmode.persistence import codec
 from ctxmode.persistence.namespaces import tenant_listings
-from ctxmode.stores import Conflict, Listing, Store
+from ctxmode.persistence.pages import read_events
+from ctxmode.stores import Conflict, Store
 
 OUTCOMES = ("completed", "violated", "satisfied")
 _Z = 1.96  # for 95% confidence
@@ -36,7 +35,7 @@ def report(store: Store, namespace: str = "", *, model: str | None = None) -> li
     tallies: defaultdict[Group, _Tally] = defaultdict(_Tally)
     for listing in tenant_listings(store, namespace):
         try:
-            _add_session(tallies, list(_events(store, listing)))
+            _add_session(tallies, list(read_events(store, listing.key, listing.version, 0, _PAGE)))
         except Conflict:  # deleted meanwhile
             continue
     groups = sorted(tallies, key=lambda group: (group[0] or 0, group[1]))
@@ -51,12 +50,6 @@ def wilson(yes: int, total: int) -> dict[str, float] | None:
     middle, half = rate + spread / 2, _Z * math.sqrt(rate * (1 - rate) / total + spread / (4 * total))
     low, high = (middle - half) / (1 + spread), (middle + half) / (1 + spread)
     return {"rate": rate, "low": max(low, 0.0), "high": min(high, 1.0), "count": total}
-
-
-def _events(store: Store, listing: Listing) -> Iterator[AnyEvent]:
-    epoch, length = listing.version
-    for start in range(0, length, _PAGE):
-        yield from codec.decode_all(store.read(listing.key, epoch, start, min(start + _PAGE, length)), start)
 
 
 def _add_session(tallies: defaultdict[Group, _Tally], events: list[AnyEvent]) -> None:

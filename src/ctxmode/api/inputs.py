@@ -67,7 +67,7 @@ def read_options(options: Options) -> Ask:
 
 def read_messages(value: object) -> list[Message]:
     """Private, checked copies of a text, a message or a list, in any wire format."""
-    return list(map(checked, [{"role": "user", "content": value}] if type(value) is str else read_input(value)))
+    return [checked(message) for message in read_input(value)]
 
 
 def split_system(messages: list[Message], ask: Ask) -> tuple[list[Message], Ask]:

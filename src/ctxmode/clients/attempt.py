@@ -11,6 +11,7 @@ from ctxmode.api.resending import Dialect, sync
 from ctxmode.api.session import Session
 from ctxmode.api.threads import threaded
 from ctxmode.core.limits import NAME_CHARACTERS
+from ctxmode.core.settings import Scene
 from ctxmode.core.state import State
 from ctxmode.errors import CtxmodeError
 from ctxmode.formats import Reply, Usage, is_overflow, read_reply, read_tools
@@ -53,8 +54,8 @@ class Attempt:
         """The model that is to replace the caller's. Where there is none, ``turn.model`` is the caller's own."""
         cm, key = (self._session.manager, self._session.key) if self._session else (self._cm, "")
         setup = cm.setup_for(key, State(version=self.turn.version))
-        scene = setup.scenes.get(self.turn.scene)
-        return (scene and scene.model) or setup.settings.model or self._options.get("model")
+        scene = setup.scenes.get(self.turn.scene) or Scene(self.turn.scene)
+        return setup.model(scene) or self._options.get("model")
 
     def overflowed(self, failure: object) -> bool:
         """Whether an exception or a stream's event is the first overflow of this call."""

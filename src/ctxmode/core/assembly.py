@@ -71,8 +71,6 @@ class Assembly:
     def given(self) -> tuple[str, ...]:
         """The knowledge that was retrieved for this message."""
         own = self.setup.knowledge(self.scene)
-        if not self.ask.knowledge and not callable(own):
-            return ()
         sources = [source for source in (self.ask.knowledge, own if callable(own) else ()) if source]
         found = (read_knowledge(each(self.scene.name, self.text) if callable(each) else each) for each in sources)
         return tuple(text for texts in found for text in texts)

@@ -48,7 +48,7 @@ def reframe(step: Step, name: str, ask: Ask, like: Frame | None, inherits: tuple
         gap=setup.gap,
         counter=setup.counter,
         layout=setup.layout(scene.name),
-        model=scene.model or settings.model or ask.model or (like.model if like else None),
+        model=setup.model(scene) or ask.model or (like.model if like else None),
         role=role,
         memory_role=settings.memory_role,
         private=scene.private,

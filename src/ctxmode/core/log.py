@@ -29,15 +29,19 @@ class Log:
     """
 
     def __init__(self, read: Read, checkpoint: Callable[[], State] = State, skim: Read | None = None) -> None:
-        self.read, self._checkpoint, self.skim = read, checkpoint, skim or read
+        self.read, self._checkpoint, self._skim = read, checkpoint, skim or read
         self.cache = Archive()
 
     def archive(self, length: int) -> Archive:
         """The messages of at least the first ``length`` records."""
-        while (start := self.cache.length) < length:
+        return self.fill(self.cache, length)
+
+    def fill(self, archive: Archive, length: int) -> Archive:
+        """Bring an archive up to the first ``length`` records."""
+        while (start := archive.length) < length:
             stop = min(start + _BATCH, length)
-            self.cache.feed(self.skim(start, stop), start, stop)
-        return self.cache
+            archive.feed(self._skim(start, stop), start, stop)
+        return archive
 
     def state_at(self, length: int) -> State:
         """The state after the first ``length`` records."""

@@ -95,6 +95,10 @@ class Setup:
             raise unknown("stage", stage, [*settings.stages, *settings.modes])
         return name
 
+    def model(self, scene: Scene) -> str | None:
+        """The model that the settings choose, if they do."""
+        return scene.model or self.settings.model
+
     def thresholds(self, scene: Scene) -> Thresholds:
         return scene.thresholds or self.settings.thresholds
 

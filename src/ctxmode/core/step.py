@@ -76,8 +76,8 @@ class Step:
         if self._private is None:
             if not self._folded_its_own():
                 return self.log.archive(self._committed)
-            self._private = Archive()  # the shared one must hold nothing that may never be committed
-            self._private.feed(self.log.skim(0, self._committed), 0, self._committed)
+            # The shared one must hold nothing that may never be committed.
+            self._private = self.log.fill(Archive(), self._committed)
         known = self._private.length
         self._private.feed(self.events[known - self._committed :], known, self.seq)
         return self._private

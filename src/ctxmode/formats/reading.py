@@ -19,6 +19,8 @@ def read_input(value: object) -> list[Json]:
 
     A plain chat dict comes back as the same object. Nothing that was given is changed.
     """
+    if type(value) is str:
+        return [_as_dict(value)]
     if type(value) is dict and _is_plain(value):
         return [value]
     entries = _entries(value)

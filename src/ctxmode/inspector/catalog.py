@@ -10,8 +10,8 @@ from urllib.parse import unquote
 from ctxmode.errors import CtxmodeError
 from ctxmode.inspector.history import History
 from ctxmode.inspector.views import PAGE, Data
-from ctxmode.persistence import codec
 from ctxmode.persistence.namespaces import SESSIONS, names_in, past, prefixes, session_prefix
+from ctxmode.persistence.pages import read_events
 from ctxmode.stores import Conflict, Listing, Store, Version
 
 Result = TypeVar("Result")
@@ -66,7 +66,7 @@ class Catalog:
                     self._forget(key)
                     continue
                 try:
-                    self._catch_up(key, history, version.length)
+                    history.feed(read_events(self.store, key, version, len(history.events), _BATCH))
                 except Conflict:  # deleted meanwhile
                     continue
                 return look(history)
@@ -92,8 +92,3 @@ class Catalog:
                 self._cache.popitem(last=False)
             self._cache[key] = entry
             return entry
-
-    def _catch_up(self, key: str, history: History, length: int) -> None:
-        for start in range(len(history.events), length, _BATCH):
-            records = self.store.read(key, history.epoch, start, min(start + _BATCH, length))
-            history.feed(codec.decode_all(records, start))

@@ -19,7 +19,7 @@ _CLAUSE = regex(
     r"(?:[^,.;!?，。；！？\n]|(?<=[0-9A-Za-z])\.(?=[0-9A-Za-z])|(?<=\d),(?=\d)){1,400}[,.;!?，。；！？]{0,8}"
 )
 _CODE = regex(r"[0-9A-Za-z０-９Ａ-Ｚａ-ｚ](?:[0-9A-Za-z０-９Ａ-Ｚａ-ｚ_]|[-./@](?=[0-9A-Za-z０-９])){3,127}")
-_CODE_MARK = regex(r"[\d@]")
+DIGIT_OR_AT = regex(r"[\d@]")  # every identifier has one
 _SHORT, _CACHED_LENGTH = 64, 2000  # characters: of a word or a clause, and of a message
 
 
@@ -141,7 +141,7 @@ def clauses(text: str) -> list[str]:
 
 def identifiers(text: str) -> list[str]:
     """Order numbers, codes, dates and addresses, each once: runs of four or more characters with a digit or an @."""
-    return [code for code in dict.fromkeys(_CODE.findall(text)) if _CODE_MARK.search(code)]
+    return [code for code in dict.fromkeys(_CODE.findall(text)) if DIGIT_OR_AT.search(code)]
 
 
 def language(text: str) -> Language | None:

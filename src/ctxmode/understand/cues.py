@@ -76,7 +76,6 @@ PICKS = regex(
     r"|第[一二三四1-4][个种款家]|就[要选]?[这那它]|前者|后者"
 )
 BARE = regex(r"[\W_]*(?:[\w.:@-]{0,40}\d[\w.:@-]{0,40}|one|two|three|four|five|six|[一两二三四五六][个位件]?)[\W_]*")
-DIGIT_OR_AT = regex(r"[\d@]")
 NUMBERED = regex(
     r"(?:\b(?:order|ticket|invoice|booking|case|account|id)(?: number| no\.?)?(?: is)?|#"
     r"|[单编账卡]号?是?)[ :：#]{0,3}\d{3}"

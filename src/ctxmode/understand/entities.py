@@ -96,7 +96,7 @@ class Entities:
                 for thing in _DESCRIBED.finditer(folded)
                 if not any(m.start() < thing.end() and thing.start() < m.end() for m, _ in listed)
             ]
-            names = {plain(name).replace("的", ""): name for _, name in mentions} | names
+            names = {_key(name): name for _, name in mentions} | names
             if mentions:
                 first, name = min(mentions, key=lambda mention: mention[0].start())
                 noun = plain(name).split()[-1] if name.isascii() else plain(name)[-2:]
@@ -143,10 +143,12 @@ def _stands_alone(text: str, start: int, end: int) -> bool:
 @lru_cache(maxsize=1024)  # pins are searched again and again
 def _things(text: str) -> list[tuple[str, tuple[str, str]]]:
     """What the text describes: each thing's plain form, with its name as typed and its noun."""
-    return [
-        (plain(thing[0]).replace("的", ""), (thing[0], plain(thing[1] or thing[2])))
-        for thing in _DESCRIBED.finditer(text)
-    ]
+    return [(_key(thing[0]), (thing[0], plain(thing[1] or thing[2]))) for thing in _DESCRIBED.finditer(text)]
+
+
+def _key(name: str) -> str:
+    """What the spellings of one thing's name share."""
+    return plain(name).replace("的", "")
 
 
 def _folded(text: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ctxmode.text.words import clauses
+from ctxmode.text.words import DIGIT_OR_AT, clauses
 from ctxmode.understand import cues
 from ctxmode.understand.lexicon import CODE, CORRECTION, news, sentences
 from ctxmode.understand.passage import Passage
@@ -80,7 +80,7 @@ def _read(text: str) -> list[str]:
 
 
 def _has_reference(sentence: str, lower: str) -> bool:
-    return bool(cues.DIGIT_OR_AT.search(sentence) and (CODE.search(sentence) or cues.NUMBERED.search(lower)))
+    return bool(DIGIT_OR_AT.search(sentence) and (CODE.search(sentence) or cues.NUMBERED.search(lower)))
 
 
 def _from_user(passage: Passage, offer: str, reply: str, usual: float, purposeful: bool) -> Iterator[Remark]:
@@ -95,7 +95,7 @@ def _from_user(passage: Passage, offer: str, reply: str, usual: float, purposefu
         weight = usual
         if usual < STATED and ((purposeful and cues.PURPOSE.search(lower)) or cues.ABOUT_SELF.search(lower)):
             weight = STATED
-        if cues.DIGIT_OR_AT.search(sentence):
+        if DIGIT_OR_AT.search(sentence):
             weight = REFERENCE if _has_reference(sentence, lower) else STATED
         if not asks and cues.RULE.search(lower):
             yield Remark("constraints", sentence, seq, max(weight, RULE))

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from ctxmode.lazy import lazy, regex
-from ctxmode.text.words import clauses, plain, words
-from ctxmode.understand.cues import DIGIT_OR_AT
+from ctxmode.text.words import DIGIT_OR_AT, clauses, plain, words
 from ctxmode.understand.dates import Period, period
 from ctxmode.understand.lexicon import CODE, FUNCTION_WORDS, PLAIN_STEMS, TALK_WORDS, root, sentences
 

@@ -9,8 +9,7 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from ctxmode.lazy import regex
-from ctxmode.text.words import is_han, plain, words
-from ctxmode.understand.cues import DIGIT_OR_AT
+from ctxmode.text.words import DIGIT_OR_AT, is_han, plain, words
 from ctxmode.understand.lexicon import CODE, CORRECTION, root, sentences
 from ctxmode.understand.meaning import Meanings
 from ctxmode.understand.passage import Passage

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from ctxmode.lazy import regex
-from ctxmode.text.words import identifiers, plain
+from ctxmode.text.words import DIGIT_OR_AT, identifiers, plain
 from ctxmode.understand.pins.names import introduction
 from ctxmode.understand.pins.records import IDENTIFIER, Found, Held
 from ctxmode.understand.pins.segments import tidy
@@ -50,7 +50,6 @@ _CORRECTS = regex(
 )
 _MISNAMED = regex(r"(?i)\b(?:typo|correction|oops)\b|[打写说]错了")
 _ANOTHER = regex(r"(?i)\b(?:also|another|other|too|second)\b|另|还有|也")
-MARK = regex(r"[\d@]")
 
 
 def name(text: str) -> Found | None:
@@ -73,7 +72,7 @@ def is_detail(clause: str) -> bool:
     """Whether a clause does little but give a name or a number."""
     if name(clause) or introduction(clause, ""):
         return True
-    noun = _NOUN.search(clause) if MARK.search(clause) else None
+    noun = _NOUN.search(clause) if DIGIT_OR_AT.search(clause) else None
     link = noun and noun.start() < 8 and _LINK.match(clause, noun.end())
     code = link and CODE.match(clause, link.end())
     return bool(code and len(clause) - code.end() < 3)
@@ -88,7 +87,7 @@ def references(text: str, before: str, asked: str, pins: Collection[Held]) -> It
         return
     held = [*pins]
     corrects = bool(_CORRECTS.search(text) or _CORRECTS.search(before)) and not _ANOTHER.search(text)
-    codes = [code for code in CODE.finditer(text) if MARK.search(code[0])]
+    codes = [code for code in CODE.finditer(text) if DIGIT_OR_AT.search(code[0])]
     known = [code for code in codes if _pin_of(code[0], held)] if len(codes) > 1 else []
     mistaken = [code for code in known if corrects or text[: code.start()].rstrip().endswith(("not", "不是"))]
     for code in codes:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from zlib import crc32
 
-from ctxmode.text.words import terms
+from ctxmode.text.words import DIGIT_OR_AT, terms
 from ctxmode.understand.entities import Entities
 from ctxmode.understand.pins import changes, contacts, details
 from ctxmode.understand.pins.records import GOAL, Found, Held, Reading
@@ -60,7 +60,7 @@ class _Reader:
         before = self._said[-1] if self._said and len(self._said[-1]) < 20 else ""
         self._said.append(text)
         found, contact = [], None
-        if details.MARK.search(text):
+        if DIGIT_OR_AT.search(text):
             found = [*details.references(text, before, self._asked, self._pins.values())]
             if contact := contacts.renewed(self._said, self._pins):
                 found = [contact, *(pin for pin in found if pin.key != contact.key)]

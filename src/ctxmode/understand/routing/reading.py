@@ -63,7 +63,11 @@ class Reply(NamedTuple):
 @lru_cache(maxsize=_CACHED)
 def telling_words(text: str) -> frozenset[str]:
     """The words of a text that can tell one thing from another."""
-    return frozenset(content(text)) - EVERYDAY
+    return _telling(content(text))
+
+
+def _telling(words: Sequence[str]) -> frozenset[str]:
+    return frozenset(words) - EVERYDAY
 
 
 def clipped(text: str) -> str:
@@ -99,7 +103,7 @@ class Reader:
         shifts = bool(cues.SHIFTS.find(simple))
         opens = _SEEKS * bool(request) + _SHIFTS * shifts + _RETURNS * returns + _REFERS * refers
         opens += _PARTS * bool(cues.PARTS.find(simple[-40:]))
-        telling = frozenset(words) - EVERYDAY
+        telling = _telling(words)
         details = telling - {word for word in known if known[word].key}
         return Question(
             simple, scores, known, telling, details, opens, self._rules.scenes(text, typed), refers, returns
@@ -109,7 +113,7 @@ class Reader:
         words, end = content(text), text[-100:].lower()
         known = self._lexicon.read(words)
         opens = _CLOSED if cues.CLOSES.find(end) else _ASKED if "?" in end or "？" in end else 0.0
-        return Reply(_total(known, [REPLY] * len(known)), known, frozenset(words) - EVERYDAY, opens)
+        return Reply(_total(known, [REPLY] * len(known)), known, _telling(words), opens)
 
 
 def _weights(known: dict[str, Word], text: str, request: re.Match[str] | None) -> list[float]:

@@ -1,0 +1,13 @@
+"""Reading a log outside any session's cache, for tools that go through many."""
+
+from collections.abc import Iterator
+
+from ctxmode.core.events import AnyEvent
+from ctxmode.persistence import codec
+from ctxmode.stores import Store, Version
+
+
+def read_events(store: Store, key: str, version: Version, start: int, page: int) -> Iterator[AnyEvent]:
+    """The records from ``start`` to the version's end, ``page`` at a time."""
+    for first in range(start, version.length, page):
+        yield from codec.decode_all(store.read(key, version.epoch, first, min(first + page, version.length)), first)
