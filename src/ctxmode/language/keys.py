@@ -8,6 +8,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import filterfalse
 from operator import add
 from zlib import crc32
 
@@ -76,9 +77,9 @@ def pairs(run: str) -> list[str]:
 
 def keys_in(text: str) -> set[str]:
     """All keys of a `spaced` text."""
-    found = set(text.split())
-    runs = [] if text.isascii() else list(filter(is_han, found))
-    keys = set(map(key_of, found.difference(runs)))
+    found = text.split()
+    runs = set() if text.isascii() else set(filter(is_han, filterfalse(str.isascii, found)))
+    keys = set(map(key_of, filterfalse(runs.__contains__, found) if runs else found))
     for run in runs:
         keys.update(run, pairs(run))
     keys.discard("")

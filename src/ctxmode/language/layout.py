@@ -113,14 +113,18 @@ def items(text: str) -> list[tuple[int, Range]]:
     return [(numbers[start], (start, end)) for start, end in pairwise([*numbers, len(text)])]
 
 
-def picked(choice: str, offer: str) -> Range | None:
-    """Where in an offer the item is that a plain text chooses, as "option 2" and "the last one" do."""
+def chosen_number(choice: str) -> int | None:
+    """The item that a plain text chooses, as "option 2" does. "The last one" is 0."""
     pick = _cues.PICK.search(choice)
-    offered = items(offer) if pick else []
-    if not pick or len(offered) < 2:
+    return _number(next(filter(None, pick.groups()))) if pick else None
+
+
+def item_in(offer: str, wanted: int) -> Range | None:
+    """Where the item with a `chosen_number` is, if the offer has several."""
+    offered = items(offer)
+    if len(offered) < 2:
         return None
-    wanted = _number(next(filter(None, pick.groups()))) or offered[-1][0]
-    return next((where for number, where in offered if number == wanted), None)
+    return next((where for number, where in offered if number == (wanted or offered[-1][0])), None)
 
 
 def _number(label: str) -> int:

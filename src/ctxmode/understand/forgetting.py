@@ -62,6 +62,7 @@ class _Veiled:
         for at in hidden:
             self.passages[at] = replace(self.passages[at], text=HIDDEN, tokens=1)
         self.outlines = self.passages
+        self.sizes = corpus.sizes
 
     def searched(self, text: str) -> str:
         return self._corpus.searched(text)

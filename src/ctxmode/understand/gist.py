@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ctxmode.language.analysis import Part, Source, analyse
 from ctxmode.language.identifiers import DIGITS_OR_ADDRESS
 from ctxmode.language.labels import Labels
-from ctxmode.language.layout import GESTURE, LITERAL, NUMBERING, Shape, blocks, defined_names, has_shape, picked
+from ctxmode.language.layout import GESTURE, LITERAL, NUMBERING, Shape, blocks, chosen_number, defined_names, has_shape, item_in
 from ctxmode.language.packs import Cues
 from ctxmode.language.sentences import is_ended
 from ctxmode.language.words import DIGIT_OR_AT, has_han, plain
@@ -165,7 +165,8 @@ def _answer(said: list[Part], offer: str) -> Remark | None:
     if not said or not offer:
         return None
     for sentence in said[:3]:
-        if option := picked(sentence.plain, offer[: 4 * _READ]):
+        number = chosen_number(sentence.plain)
+        if number is not None and (option := item_in(offer[: 4 * _READ], number)):
             return Remark(one_line(sentence.text), RULE, DECIDED, _opening(offer[slice(*option)]))
     first = said[0]
     if sum(len(each.text.encode(errors="replace")) for each in said) > _ANSWER:

@@ -1,11 +1,13 @@
 """Finding candidates: which of a topic's messages have a key, or were said on a day."""
 
 import threading
+from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Protocol
+from weakref import WeakSet
 
 from ctxmode.language.dates import DAY, Days
 from ctxmode.language.keys import holding, spaced
@@ -15,6 +17,7 @@ from ctxmode.understand.postings import Postings
 from ctxmode.understand.vectors import Vectors
 
 _FILED_AT_ONCE = 2_000  # messages
+_TOKENS = attrgetter("tokens")
 
 
 class Corpus(Protocol):
@@ -28,13 +31,17 @@ class Corpus(Protocol):
     def outlines(self) -> Sequence[Outline]: ...
 
     @property
+    def sizes(self) -> Sequence[int]:
+        """The tokens of each, which every match is weighed by."""
+
+    @property
     def embeds(self) -> bool:
         """Whether it can tell `closeness`."""
 
     def searched(self, text: str) -> str:
         """The form of a text in which its keys are found."""
 
-    def holders(self, key: str, start: int = 0) -> list[int]:
+    def holders(self, key: str, start: int = 0) -> Sequence[int]:
         """The messages from `start` on that have the key, in order."""
 
     def said_on(self, days: Days) -> list[int]:
@@ -55,24 +62,30 @@ class Index:
         self.canonical = canonical
         self.meanings = Meanings()
         self.passages: list[Passage] = []
+        self.sizes = array("I")
         self.postings = Postings()
         self.days: defaultdict[int, list[int]] = defaultdict(list)
         self.lock = threading.Lock()
         self._searched = False
+        self._readers: WeakSet[_Snapshot] = WeakSet()  # those that share `passages` and `sizes`
 
     def add(self, passages: Sequence[Passage]) -> None:
         """Take in the next messages, in the order of their `seq`."""
         with self.lock:
+            self._unshare()
             for at, each in enumerate(passages, len(self.passages)):
                 self.days[int(each.at // DAY)].append(at)
             self.passages += passages
+            self.sizes.extend(map(_TOKENS, passages))
             self.postings.add(map(self.searched, passages))
 
     def truncate(self, seq: int) -> None:
         """Be as if the messages from `seq` on had never been added."""
         with self.lock:
             while self.passages and self.passages[-1].seq >= seq:
+                self._unshare()
                 last = self.passages.pop()
+                self.sizes.pop()
                 self.days[int(last.at // DAY)].pop()
                 self.postings.remove_last(self.searched(last))
 
@@ -86,35 +99,46 @@ class Index:
             if self._searched:
                 self.postings.file(_FILED_AT_ONCE)
             self._searched = True
-            known = self.passages[: bisect_left(self.passages, seq, key=attrgetter("seq"))]
-        return _Snapshot(self, known, newer)
+            snapshot = _Snapshot(self, bisect_left(self.passages, seq, key=attrgetter("seq")), newer)
+            self._readers.add(snapshot)
+        return snapshot
+
+    def _unshare(self) -> None:
+        """A search that is still under way keeps the lists as they were. So the usual one needs no copy of its own."""
+        if self._readers:
+            self.passages = self.passages[:]
+            self.sizes = self.sizes[:]
+            self._readers.clear()
 
 
 class _Snapshot:
-    def __init__(self, index: Index, known: list[Passage], newer: Sequence[Passage]) -> None:
+    def __init__(self, index: Index, known: int, newer: Sequence[Passage]) -> None:
         self._index = index
-        self._known = len(known)
-        self._found: dict[tuple[str, int], list[int]] = {}  # a scan is costly, and a fold asks again
+        self._known = known
+        self._found: dict[tuple[str, int], Sequence[int]] = {}  # a scan is costly, and a fold asks again
         self._newer = list(map(index.searched, newer))
         self.embeds = index.vectors is not None
-        self.passages = known
-        self.passages += newer
+        self.passages = index.passages
+        self.sizes = index.sizes
+        if newer or known < len(self.passages):
+            self.passages = [*self.passages[:known], *newer]
+            self.sizes = self.sizes[:known] + array("I", map(_TOKENS, newer))
         self.outlines = self.passages
 
     def searched(self, text: str) -> str:
         return spaced(self._index.canonical(text))
 
-    def holders(self, key: str, start: int = 0) -> list[int]:
+    def holders(self, key: str, start: int = 0) -> Sequence[int]:
         if (key, start) not in self._found:
             self._found[key, start] = self._holders(key, start)
         return self._found[key, start]
 
-    def _holders(self, key: str, start: int) -> list[int]:
+    def _holders(self, key: str, start: int) -> Sequence[int]:
         with self._index.lock:
             found = self._index.postings.holders(key, start, self._known)
-        if self._newer:
-            found += [self._known + at for at in holding(key, self._newer) if self._known + at >= start]
-        return found
+        if not self._newer:
+            return found
+        return [*found, *(self._known + at for at in holding(key, self._newer) if self._known + at >= start)]
 
     def said_on(self, days: Days) -> list[int]:
         with self._index.lock:

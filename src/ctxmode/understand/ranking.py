@@ -1,11 +1,9 @@
 """How well each message, and each section of a long one, answers a question."""
 
 import heapq
-import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple
@@ -66,7 +64,7 @@ class Ranking:
         self.outlines = corpus.outlines
 
     @lazy
-    def holders(self) -> dict[str, list[int]]:
+    def holders(self) -> dict[str, Sequence[int]]:
         """The messages that have each key of the question."""
         return {key: self.corpus.holders(key) or self._misspelt(key) for key in self.question.keys}
 
@@ -122,7 +120,7 @@ class Ranking:
     def rarity(self, holders: int) -> float:
         return rarity(holders, len(self.outlines))
 
-    def _misspelt(self, key: str) -> list[int]:
+    def _misspelt(self, key: str) -> Sequence[int]:
         """The recent messages with the word that an unknown one may have been meant as."""
         if len(key) < _MISSPELT or not key.isalpha() or is_han(key) or len(self.question.keys) > _BRIEF:
             return []
@@ -130,18 +128,18 @@ class Ranking:
         meant = dict.fromkeys(map(key_of, misspellings(key)))
         return next(filter(None, (self.corpus.holders(each, start) for each in meant if each)), [])
 
-    def summed(self, worth: Mapping[str, float], holders: Mapping[str, list[int]]) -> dict[int, float]:
+    def summed(self, worth: Mapping[str, float], holders: Mapping[str, Sequence[int]]) -> dict[int, float]:
         """For each message, the worth of its keys."""
         depth = min(max(_READ // max(len(self.worth), 1) ** 2, _DEPTH[0]), _DEPTH[1])
-        totals: defaultdict[int, float] = defaultdict(float)
+        totals: dict[int, float] = {}
         for key, value in worth.items():
             for at in holders[key][-depth:]:
-                totals[at] += value
+                totals[at] = totals[at] + value if at in totals else value
         return self.discounted(totals)
 
     def discounted(self, scores: Mapping[int, float]) -> dict[int, float]:
-        outlines = self.outlines
-        return {at: score * _discount(outlines[at].tokens) for at, score in scores.items()}
+        sizes = self.corpus.sizes
+        return {at: x * (_USUAL / sizes[at]) ** 0.25 if sizes[at] > _USUAL else x for at, x in scores.items()}
 
     def _by_date(self) -> Iterator[tuple[int, float]]:
         """A date counts as a word does, and so, at half, do the days around it: people tell of a day later."""
@@ -203,11 +201,6 @@ class Ranking:
         if self.question.about not in (None, role):
             prior *= _OTHER_SIDE
         return prior
-
-
-@lru_cache(maxsize=4096)
-def _discount(tokens: int) -> float:
-    return math.pow(_USUAL / tokens, 0.25) if tokens > _USUAL else 1.0
 
 
 def ranked(scores: Mapping[int, float]) -> list[int]:

@@ -6,7 +6,7 @@ from itertools import islice
 from ctxmode.language.analysis import analyse
 from ctxmode.language.caching import remembered
 from ctxmode.language.keys import keys_in, spaced
-from ctxmode.language.layout import Section, defined_names, picked
+from ctxmode.language.layout import Section, chosen_number, defined_names, item_in
 from ctxmode.language.words import DIGIT_OR_AT, plain
 from ctxmode.understand.gist import commits
 from ctxmode.understand.index import Corpus
@@ -98,8 +98,10 @@ def chosen_option(passages: Sequence[Passage], at: int) -> Hit | None:
     """The item of an earlier reply that this message of the user's chooses."""
     if passages[at].role != "user" or passages[at].tokens > WHOLE:
         return None
-    choice = plain(passages[at].text)
+    number = chosen_number(plain(passages[at].text))
+    if number is None:
+        return None
     for near in reversed(range(max(at - _OFFERED, 0), at)):
-        if passages[near].role == "assistant" and (item := picked(choice, passages[near].text)):
+        if passages[near].role == "assistant" and (item := item_in(passages[near].text, number)):
             return Hit(0.0, near, Section(item, item))
     return None

@@ -74,6 +74,7 @@ class Searched:
         self._own = own
         self._read = read
         self._hides = hides
+        self.sizes = table.sizes
         self.outlines = cast(Sequence[Outline], _OnDemand(len(table.seqs), self._outline))
         self.passages = cast(Sequence[Passage], _OnDemand(len(table.seqs), self._passage))
 
