@@ -7,7 +7,8 @@ from ctxmode.engine.render.quotes import summary_rows
 from ctxmode.language.labels import ENGLISH
 from ctxmode.language.tokens import o200k
 from ctxmode.understand.passage import Passage
-from ctxmode.understand.summary import Line, summarize, summary_limit
+from ctxmode.understand.skimming import Skimmer
+from ctxmode.understand.summary import Line, Writer, summarize, summary_limit
 
 
 def talk(*texts, start=0):
@@ -15,7 +16,7 @@ def talk(*texts, start=0):
 
 
 def summary(*texts, limit=500, previous=(), pinned=(), start=0):
-    return summarize(previous, talk(*texts, start=start), limit, o200k, ENGLISH, pinned)
+    return summarize(previous, talk(*texts, start=start), limit, Writer(o200k, ENGLISH, Skimmer()), pinned)
 
 
 def shown(lines):

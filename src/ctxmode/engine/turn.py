@@ -10,6 +10,7 @@ from ctxmode.engine.budget.frame import set_frame
 from ctxmode.engine.budget.modes import choose_mode
 from ctxmode.engine.budget.supplies import Supplies
 from ctxmode.engine.fold.fold import fold
+from ctxmode.engine.fold.summary import look_ahead
 from ctxmode.engine.fold.triggers import fold_cause
 from ctxmode.engine.log.events import Prepared
 from ctxmode.engine.log.state import State, Topic
@@ -55,6 +56,8 @@ def _turn(tx: Transaction, placement: Placement, options: Options, occasion: Occ
         attached = notes.wanted(brief, offers)
     if cause := fold_cause(brief, blocks.total(attached)):
         attached = fold(brief, cause, offers)
+    else:
+        look_ahead(brief)
 
     last = placement.last or before.exchanges[-1].newest
     tokens = brief.topic.size + blocks.total(attached)

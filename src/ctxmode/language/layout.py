@@ -1,5 +1,6 @@
 """How a long message is laid out: its sections, its code and tables, and its numbered items."""
 
+from collections.abc import Iterator
 from enum import Enum
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,14 +14,14 @@ NAME = regex(r"(?<=[\w,] )[A-Z][a-z]+")  # a capital where no sentence starts
 LITERAL = regex(r"""(?<![A-Za-z\d])['"`‘“「][^\s'"`’”」]{1,30}['"`’”」]""")  # an exact string, such as a prefix
 NUMBERING = regex(r"\d\d?[.)、]")
 GESTURE = regex(r"\*[^*\n]{1,16}\*(?:\W*$| (?=[A-Z\"“]))")  # *nods*
-SYMBOL = regex(r"(?a)[A-Za-z][A-Za-z\d]{0,40}(?:_\w+|(?<=[a-z])[A-Z][a-z]\w*|(?=\(\)))")  # parse_amount, getUser, run()
 
 _SHORTEST = 120  # bytes; a shorter line, such as a heading, goes with the next
 _LONGEST = 700  # characters; a longer line is cut between sentences
 _CODE_LINES = 600  # bytes of code or of a table in one section
 _PROSE = 300  # bytes from which a reply may be a piece of writing
 _BLOCK = regex(r"(?ms)^[ \t]*(`{3,}|~{3,})[^\n`]*\n.*?(?:^[ \t]*\1[ \t\r]*$|\Z)|(?:^\|[^\n]*(?:\n|\Z)){3,}")
-_LINE = regex(r"[^\n]*\S[^\n]*")
+_SYMBOL = regex(r"(?a)[A-Za-z][A-Za-z\d]{0,40}(?:_\w+|(?<=[a-z])[A-Z][a-z]\w*|(?=\(\)))")
+_SYMBOL_SIGN = regex(r"[_(A-Z](?<![^a-z][A-Z])")  # far quicker to rule out than _SYMBOL
 _BULLETS = regex(r"(?m)^[ \t]*[-*•] ")
 _DEFINED = regex(
     r"\b(?:def|class|function|fn|func|interface|struct|(?i:create (?:table|view))) +([A-Za-z_]\w{2,})"
@@ -68,21 +69,26 @@ def blocks(text: str) -> list[Range]:
 
 def _gathered(text: str, start: int, end: int, least: int) -> list[Range]:
     """Lines, or the sentences of a long one, joined until they have `least` bytes."""
-    pieces: list[Range] = []
-    for line in _LINE.finditer(text, start, end):
-        if len(line[0]) <= _LONGEST:
-            pieces.append(line.span())
-        else:
-            pieces += ((line.start() + first, line.start() + last) for first, last in sentence_ranges(line[0]))
     found: list[Range] = []
-    size = least
-    for first, last in pieces:
+    opening = None
+    size = 0
+    for first, last in _pieces(text, start, end):
+        opening = first if opening is None else opening
+        size += last - first if text.isascii() else len(text[first:last].encode(errors="replace"))
         if size >= least:
-            found.append((first, last))
+            found.append((opening, last))
+            opening = None
             size = 0
-        found[-1] = (found[-1][0], last)
-        size += len(text[first:last].encode(errors="replace"))
-    return found
+    return found if opening is None else [*found, (opening, last)]
+
+
+def _pieces(text: str, start: int, end: int) -> Iterator[Range]:
+    for line in text[start:end].split("\n"):
+        if len(line) > _LONGEST:
+            yield from ((start + first, start + last) for first, last in sentence_ranges(line))
+        elif line and not line.isspace():
+            yield start, start + len(line)
+        start += len(line) + 1
 
 
 def has_shape(text: str, shape: Shape) -> bool:
@@ -99,10 +105,16 @@ def has_shape(text: str, shape: Shape) -> bool:
     return len(text.encode(errors="replace")) >= _PROSE and "```" not in text
 
 
+@remembered(megabytes=4, per_character=1)
 def defined_names(text: str) -> list[str]:
     """The functions, classes and tables that a text's fenced code defines, each once."""
     found = (name for block in blocks(text) for names in _DEFINED.findall(text, *block) for name in names)
     return [name for name in dict.fromkeys(found) if name and not name.startswith("__")]
+
+
+def symbols(text: str) -> list[str]:
+    """The names from a program that a text mentions, such as parse_amount, getUser and run(), each once."""
+    return list(dict.fromkeys(_SYMBOL.findall(text))) if _SYMBOL_SIGN.search(text, 1) else []
 
 
 def items(text: str) -> list[tuple[int, Range]]:

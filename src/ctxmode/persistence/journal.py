@@ -12,7 +12,7 @@ from typing import Protocol, TypeVar
 from cachetools import LRUCache
 
 from ctxmode import forks
-from ctxmode.engine.log.events import AnyEvent, Said
+from ctxmode.engine.log.events import AnyEvent, Folded, Said
 from ctxmode.engine.log.state import State
 from ctxmode.errors import StoreError
 from ctxmode.persistence.codec import Encoder
@@ -235,4 +235,5 @@ def _snapshot_due(head: Head, tx: Decided, size: int) -> State | None:
         return tx.state
     first = tx.events[0]
     opens_exchange = type(first) is Said and first.exchange == first.seq
-    return tx.rewound_to or (head.state if head.tail_bytes > (due if opens_exchange else 3 * due) else None)
+    is_good_time = opens_exchange and Folded not in map(type, tx.events)  # a fold outdates it, and is work enough
+    return tx.rewound_to or (head.state if head.tail_bytes > (due if is_good_time else 3 * due) else None)

@@ -7,7 +7,10 @@ import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import msgspec
+
 LONG = 16 * 1024  # characters
+_MANY = 32  # items, from which a list is quicker to rule out than to look through
 _NESTED = (dict, list, tuple)
 
 Path = tuple[str | int, ...]
@@ -48,8 +51,9 @@ class Texts:
 
 
 def may_hold_long(json: bytes) -> bool:
-    """Whether this JSON has so long a stretch between two quotes. It is far quicker than looking through the data."""
-    return len(json) >= LONG and max(map(len, json.replace(b'\\"', b"..").split(b'"'))) >= LONG
+    """False where the JSON surely has no long text: inside one, a quote after a comma would be escaped."""
+    half = LONG // 2
+    return len(json) >= LONG and any(json.find(b',"', at, at + half) < 0 for at in range(0, len(json) - half, half))
 
 
 def replace_long(data: Any, change: Callable[[str, Path], str], path: Path = ()) -> Any:
@@ -59,7 +63,7 @@ def replace_long(data: Any, change: Callable[[str, Path], str], path: Path = ())
     if isinstance(data, dict):
         changed: Any = dict(data)
         items: Any = data.items()
-    elif isinstance(data, list | tuple):
+    elif isinstance(data, list | tuple) and (len(data) < _MANY or may_hold_long(msgspec.json.encode(data))):
         changed = list(data)
         items = enumerate(data)
     else:

@@ -5,8 +5,17 @@ from typing import NamedTuple
 
 from ctxmode.language.analysis import Part, Source, analyse
 from ctxmode.language.identifiers import DIGITS_OR_ADDRESS
-from ctxmode.language.labels import Labels
-from ctxmode.language.layout import GESTURE, LITERAL, NUMBERING, Shape, blocks, chosen_number, defined_names, has_shape, item_in
+from ctxmode.language.layout import (
+    GESTURE,
+    LITERAL,
+    NUMBERING,
+    Shape,
+    blocks,
+    chosen_number,
+    defined_names,
+    has_shape,
+    item_in,
+)
 from ctxmode.language.packs import Cues
 from ctxmode.language.sentences import is_ended
 from ctxmode.language.words import DIGIT_OR_AT, has_han, plain
@@ -44,6 +53,7 @@ class Remark(NamedTuple):
     weight: float
     section: str = SAID
     after: str = ""
+    made: Shape | None = None  # for a piece of work, whose `text` is the names that it defines
 
 
 def from_user(text: str, offer: str) -> Iterator[Remark]:
@@ -61,10 +71,10 @@ def from_user(text: str, offer: str) -> Iterator[Remark]:
     yield from _handed_references(text)
 
 
-def from_assistant(text: str, requests: Sequence[str], labels: Labels) -> Iterator[Remark]:
+def from_assistant(text: str, requests: Sequence[str]) -> Iterator[Remark]:
     """What a reply made, did, promised or told unasked. `requests` are the user's last messages."""
     request = requests[-1] if requests else ""
-    if work := _work(text, request, labels):
+    if work := _work(text, request):
         yield work
     tells = _is_unasked(text, request)
     if work or len(text) > (_READ if tells else _BRIEF):
@@ -153,7 +163,8 @@ def _statements(sentence: Part) -> Iterator[Part]:
         telling = [each for each in group if each.news or each.corrects or _cues.QUALIFIES.search(each.plain)]
         if any(each.news for each in telling) or (telling and sentence.corrects):
             last = group[-1] if group[-1].asks else telling[-1]
-            yield Part(sentence.text[telling[0].start - sentence.start : last.end - sentence.start])
+            text = sentence.text[telling[0].start - sentence.start : last.end - sentence.start]
+            yield sentence if text == sentence.text else Part(text)
 
 
 def _stands_alone(clause: Part) -> bool:
@@ -198,7 +209,7 @@ def _handed_references(text: str) -> Iterator[Remark]:
                 yield Remark(one_line(sentence.text), REFERENCE)
 
 
-def _work(text: str, request: str, labels: Labels) -> Remark | None:
+def _work(text: str, request: str) -> Remark | None:
     """A mark for code or a table, or for a list or a text that was asked for, with the request."""
     if len(text) < _ANSWER and not blocks(text):
         return None
@@ -206,13 +217,11 @@ def _work(text: str, request: str, labels: Labels) -> Remark | None:
     shape = next((each for each in (Shape if ordered else ALWAYS_WORK) if has_shape(text, each)), None)
     if shape is None or not request:
         return None
+    if names := defined_names(text):
+        return Remark(", ".join(names[:6]), WORK, MADE, made=shape)
     asked = [each for each in analyse(request[:_READ]).own.sentences if each.news]
     wish = next((each for each in asked if _cues.MAKES.search(each.plain)), asked[0] if asked else None)
-    names = ", ".join(defined_names(text)[:6])
-    kind = labels[f"made.{shape.value}"]
-    if names:
-        return Remark(f"[{kind}: {names}]", WORK, MADE)
-    return Remark(f"[{kind}]", WORK, MADE, _opening(wish.text)) if wish else None
+    return Remark("", WORK, MADE, _opening(wish.text), shape) if wish else None
 
 
 def _opening(text: str) -> str:

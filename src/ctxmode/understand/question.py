@@ -7,7 +7,7 @@ from ctxmode.language.analysis import Source, analyse
 from ctxmode.language.caching import remembered
 from ctxmode.language.dates import DAY, Period, period, speaks_of_time
 from ctxmode.language.keys import key_of, pairs
-from ctxmode.language.layout import NAME, SYMBOL, Shape
+from ctxmode.language.layout import NAME, Shape, symbols
 from ctxmode.language.lexicon import PLAIN_STEMS, STOP_WORDS, TALK_WORDS, root
 from ctxmode.language.packs import Cues
 from ctxmode.language.words import is_han, plain, words
@@ -63,7 +63,7 @@ class Question:
     @lazy
     def symbols(self) -> list[str]:
         """The names from a program that it mentions, such as `parse_amount`."""
-        return list(dict.fromkeys(SYMBOL.findall(_ends(self.text))))[:_MOST_KEYS]
+        return symbols(_ends(self.text))[:_MOST_KEYS]
 
     @lazy
     def wording(self) -> float:

@@ -62,6 +62,7 @@ class Ranking:
         self.corpus = corpus
         self.passages = corpus.passages
         self.outlines = corpus.outlines
+        self._opened: dict[int, list[tuple[Section, float, float]]] = {}  # a fold asks for the hits again
 
     @lazy
     def holders(self) -> dict[str, Sequence[int]]:
@@ -109,12 +110,13 @@ class Ranking:
         found: list[Hit] = []
         wanted = (at for at in ranked(scores) if self.outlines[at].seq not in known)
         for at in islice(wanted, int(effort * _WEIGHED)):
-            tokens = self.outlines[at].tokens
+            tokens = self.corpus.sizes[at]
             if tokens <= WHOLE:
                 found.append(Hit(scores[at] * self._prior(at, tokens), at))
             elif unopened > 0:
                 unopened -= 1
-                found += self._sections(at, scores[at])
+                parts = self._opened[at] = self._opened.get(at) or self._sections(at)
+                found += [Hit((own + _CONTEXT * scores[at]) * prior, at, each) for each, own, prior in parts]
         return sorted(found, key=itemgetter(0, 1), reverse=True)
 
     def rarity(self, holders: int) -> float:
@@ -178,8 +180,8 @@ class Ranking:
         telling = heapq.nlargest(_LEAD_KEYS, rarities, key=lambda key: keys[key] * rarities[key])
         yield from self.summed({key: _LEAD * rarities[key] for key in telling}, holders).items()
 
-    def _sections(self, at: int, score: float) -> Iterator[Hit]:
-        """The sections that match, or else the first."""
+    def _sections(self, at: int) -> list[tuple[Section, float, float]]:
+        """The sections that match, or else the first, each with its own score and its prior."""
         passage = self.passages[at]
         parts = sections(passage.text)
         texts = [self.corpus.searched(passage.text[slice(*part.lines)]) for part in parts]
@@ -188,10 +190,12 @@ class Ranking:
             holders = self.holders[key]
             for number in holding(key, texts) if bisect_left(holders, at) != bisect_right(holders, at) else ():
                 scores[number] += worth
+        found = []
         for number in heapq.nlargest(_SEEDS, scores, key=scores.__getitem__) or range(len(parts))[:1]:
             start, end = parts[number].lines
             prior = _SECTION * self._prior(at, passage.tokens * (end - start) // len(passage.text))
-            yield Hit((scores[number] + _CONTEXT * score) * prior, at, parts[number])
+            found.append((parts[number], scores[number], prior))
+        return found
 
     def _prior(self, at: int, tokens: int) -> float:
         role = self.outlines[at].role

@@ -43,6 +43,7 @@ class Recall:
         self._ranking = Ranking(question, corpus)
         self._passages = corpus.passages
         self._outlines = corpus.outlines
+        self._corrections: dict[int, list[int]] = {}  # a fold asks for them again
 
     def choose(self, budget: int, room: int, view: View, summary: int = 0) -> list[Passage]:
         """Quotations within about `room` tokens, the most needed first.
@@ -131,7 +132,9 @@ class Recall:
     def _updates(self, hit: Hit, rank: int) -> Iterator[Hit]:
         if hit.section or rank >= _NEAR_TOP:
             return
-        later = set(corrections(self._ranking.corpus, hit.at))
+        if hit.at not in self._corrections:
+            self._corrections[hit.at] = list(corrections(self._ranking.corpus, hit.at))
+        later = set(self._corrections[hit.at])
         if rank < _LEADING:
             later.add(newest_version(self._ranking, hit.at))
         yield from (Hit(hit.score, at) for at in sorted(later - {hit.at}, reverse=True))

@@ -4,10 +4,12 @@ So the cost depends little on how much is folded at once.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
 
 from ctxmode.language.analysis import Part
-from ctxmode.language.labels import Labels
 from ctxmode.language.layout import has_shape
+from ctxmode.language.lexicon import news
 from ctxmode.understand import gist
 from ctxmode.understand.gist import ASIDE, LASTING, STATED, Remark
 from ctxmode.understand.passage import Passage
@@ -18,41 +20,76 @@ _WORKING = 0.2  # the share of requests among the user's messages from which not
 _NEW_TOPIC = 0.2  # the most of its words that a new topic shares with the two exchanges before it
 _START = 1_000  # characters of a message that are skimmed
 _BRIEF = 60  # tokens of a reply that may only say what was done
+_AROUND = 4  # messages before one on which its remarks depend
 
 
-def skim(
-    folded: Sequence[Passage], enough: int, horizon: int, labels: Labels
-) -> Iterator[tuple[Passage, int, list[Remark]]]:
-    """Messages, newest first, each with its age in tokens and its remarks.
+class Skimmer:
+    """Reads one session's messages for its folds, and keeps what it has `read_ahead` until a fold takes that."""
 
-    All are read until the remarks make `enough` tokens. Beyond the age of `horizon`, only references count.
-    """
-    asked = [Part(each.text[:200]).requests for each in folded[-_SAMPLE:] if each.role == "user"]
-    least = STATED if sum(asked) >= _WORKING * len(asked) else ASIDE
-    age = 0
-    for at in reversed(range(len(folded))):
-        each = folded[at]
-        age += each.tokens
-        if enough > 0:
-            remarks = _remarks(folded, at, least, labels)
-            enough -= 8 + each.tokens * sum(len(remark.text) for remark in remarks) // len(each.text)
-            yield each, age, remarks
-        elif _has_reference(each) or (age <= horizon and _stands_out(folded, at)):
-            yield each, age, [remark for remark in _remarks(folded, at, least, labels) if remark.weight > ASIDE]
+    def __init__(self) -> None:
+        self._ready: dict[tuple[Passage, ...], _Reading] = {}
+
+    def read_ahead(self, messages: Sequence[Passage], start: int) -> list[tuple[Passage, list[Remark]]]:
+        """The messages from `start` on, with their remarks."""
+        found = []
+        for at in range(start, len(messages)):
+            around = _around(messages, at)
+            reading = self._ready[around] = self._ready.get(around) or _read(around)
+            found.append((messages[at], reading.remarks))
+        return found
+
+    def skim(self, folded: Sequence[Passage], enough: int, horizon: int) -> Iterator[tuple[Passage, int, list[Remark]]]:
+        """Messages, newest first, each with its age in tokens and its remarks.
+
+        All are read until the remarks make `enough` tokens. Beyond the age of `horizon`, only references count.
+        """
+        ready = self._ready.copy()
+        last = folded[-1].seq if folded else 0
+        self._ready = {around: reading for around, reading in ready.items() if around[-1].seq > last}
+        asked = [Part(each.text[:200]).requests for each in folded[-_SAMPLE:] if each.role == "user"]
+        least = STATED if sum(asked) >= _WORKING * len(asked) else ASIDE
+        age = 0
+        for at in reversed(range(len(folded))):
+            each = folded[at]
+            age += each.tokens
+            if enough > 0:
+                around = _around(folded, at)
+                remarks = _weighed(ready.get(around) or _read(around), least if each.role == "user" else ASIDE)
+                enough -= 8 + each.tokens * sum(len(remark.text) for remark in remarks) // len(each.text)
+                yield each, age, remarks
+            elif _has_reference(each) or (age <= horizon and _stands_out(_around(folded, at))):
+                remarks = _weighed(_read(_around(folded, at)), least if each.role == "user" else ASIDE)
+                yield each, age, [remark for remark in remarks if remark.weight > ASIDE]
 
 
-def _remarks(folded: Sequence[Passage], at: int, least: float, labels: Labels) -> list[Remark]:
-    """The user's count for at least `least`, and the one that opens a topic for double."""
-    each = folded[at]
-    if each.role != "user":
-        requests = [near.text for near in folded[max(at - 3, 0) : at] if near.role == "user"]
-        return list(gist.from_assistant(each.text, requests, labels))
-    offer = folded[at - 1].text if at and folded[at - 1].role != "user" else ""
-    remarks = [x._replace(weight=least) if x.weight == ASIDE else x for x in gist.from_user(each.text, offer)]
-    if remarks and _opens_topic(folded, at):
-        first = max(range(len(remarks[:3])), key=lambda place: min(len(Part(remarks[place].text).news), 4))
-        if remarks[first].weight < LASTING:
-            remarks[first] = remarks[first]._replace(weight=2 * remarks[first].weight)
+class _Reading(NamedTuple):
+    remarks: list[Remark]
+    opening: int | None = None  # the remark with which the user opens a topic
+
+
+def _around(messages: Sequence[Passage], at: int) -> tuple[Passage, ...]:
+    """A message after those that bear on it."""
+    return tuple(messages[max(at - _AROUND, 0) : at + 1])
+
+
+def _read(around: Sequence[Passage]) -> _Reading:
+    *before, said = around
+    if said.role != "user":
+        return _Reading(
+            list(gist.from_assistant(said.text, [near.text for near in before[-3:] if near.role == "user"]))
+        )
+    offer = before[-1].text if before and before[-1].role != "user" else ""
+    remarks = list(gist.from_user(said.text, offer))
+    if not (remarks and _opens_topic(around)):
+        return _Reading(remarks)
+    return _Reading(remarks, max(range(len(remarks[:3])), key=lambda at: min(len(news(remarks[at].text)), 4)))
+
+
+def _weighed(reading: _Reading, least: float) -> list[Remark]:
+    """The remarks, each counting for at least `least`, and the one that opens a topic for double."""
+    remarks = [each._replace(weight=least) if each.weight == ASIDE != least else each for each in reading.remarks]
+    if reading.opening is not None and (opening := remarks[reading.opening]).weight < LASTING:
+        remarks[reading.opening] = opening._replace(weight=2 * opening.weight)
     return remarks
 
 
@@ -60,18 +97,19 @@ def _has_reference(message: Passage) -> bool:
     return message.role == "user" and gist.has_reference(Part(message.text[:_START]))
 
 
-def _stands_out(folded: Sequence[Passage], at: int) -> bool:
+def _stands_out(around: Sequence[Passage]) -> bool:
     """Whether a message may have a remark that outweighs those of newer ones."""
-    each = folded[at]
-    if each.role == "user":
-        return gist.may_last(Part(each.text[:_START])) or _opens_topic(folded, at)
-    is_work = any(has_shape(each.text, shape) for shape in gist.ALWAYS_WORK)
-    return is_work or (each.tokens <= _BRIEF and gist.commits(Part(each.text)))
+    said = around[-1]
+    if said.role == "user":
+        return gist.may_last(Part(said.text[:_START])) or _opens_topic(around)
+    is_work = any(has_shape(said.text, shape) for shape in gist.ALWAYS_WORK)
+    return is_work or (said.tokens <= _BRIEF and gist.commits(Part(said.text)))
 
 
-def _opens_topic(folded: Sequence[Passage], at: int) -> bool:
-    keys = subject(folded[at].text).keys()
+def _opens_topic(around: Sequence[Passage]) -> bool:
+    keys = subject(around[-1].text)
     if len(keys) < 3:
         return False
-    earlier = " ".join([each.text[:_START] for each in folded[max(at - 4, 0) : at]]).lower()
-    return sum(key[:5] in earlier for key in keys) <= _NEW_TOPIC * len(keys)
+    earlier = " ".join([each.text[:_START] for each in around[-2::-1]]).lower()
+    shared = (key for key in keys if key[:5] in earlier)
+    return next(islice(shared, int(_NEW_TOPIC * len(keys)), None), None) is None

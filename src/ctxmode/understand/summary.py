@@ -2,22 +2,20 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ctxmode.language.analysis import Part
-from ctxmode.language.caching import remembered
 from ctxmode.language.dates import DAY
 from ctxmode.language.labels import Labels
-from ctxmode.language.layout import LITERAL, NAME
-from ctxmode.language.lexicon import nameless, news
 from ctxmode.language.tokens import Count
+from ctxmode.understand.content import WORD, Content, content_of
 from ctxmode.understand.gist import ASIDE, DECIDED, LASTING, MADE, REFERENCE, RULE, Remark
 from ctxmode.understand.passage import Passage
-from ctxmode.understand.skimming import skim
+from ctxmode.understand.ranking import ranked
+from ctxmode.understand.skimming import Skimmer
 
 DEMOTED = 1e6  # the weight of a pin that lost its place; it is stored
 
@@ -33,8 +31,6 @@ _FADED = 5  # half-lives on only for references
 _SPEAKER = 4  # tokens
 _REPEATED = 0.1  # what a word is still worth once a later line has it
 _ALIKE = 6  # lines that differ only in their numbers; earlier ones count as repeats
-_PAIR = 0.3  # what a new pairing of words is worth
-_EXACT = 8.0  # and an exact string, which no reader could guess
 _RECENT = 12  # lines in which a correction looks for what it corrects
 
 
@@ -57,13 +53,15 @@ class Line(Struct, frozen=True, array_like=True):
     place: int = 0
 
 
-class _Content(NamedTuple):
-    worth: dict[str, float]  # of each word and pair of words
-    topic: frozenset[str]
-    numbers: frozenset[str]
-    codes: frozenset[str]
-    corrects: bool
-    spelling: str
+said_order = attrgetter("seq", "place")
+
+
+class Writer(NamedTuple):
+    """What makes lines of a session's messages."""
+
+    count: Count
+    labels: Labels
+    skimmer: Skimmer
 
 
 def summary_limit(room: int) -> int:
@@ -75,8 +73,7 @@ def summarize(
     previous: Sequence[Line],
     folded: Sequence[Passage],
     limit: int,
-    count: Count,
-    labels: Labels,
+    writer: Writer,
     pinned: Sequence[str] = (),
     room: int | None = None,
 ) -> tuple[Line, ...]:
@@ -85,11 +82,11 @@ def summarize(
     Small talk is kept only where it leaves most of the request's `room` free.
     """
     lines = sorted(_faded(previous, sum(each.tokens for each in folded), limit), key=said_order)
-    lines += _new_lines(folded, limit, count, labels)
-    contents = [_content(f"{line.after} {line.text}") for line in lines]
+    lines += _new_lines(folded, limit, writer)
+    contents = [_content(line) for line in lines]
     corrections = _corrections(lines, contents)
-    values = _values(lines, contents, "|".join(_content(pin).spelling for pin in pinned), set(corrections.values()))
-    settled = {each.topic for each in map(_content, pinned) if each.numbers and each.topic}
+    values = _values(lines, contents, "|".join(content_of(pin).spelling for pin in pinned), set(corrections.values()))
+    settled = {each.topic for each in map(content_of, pinned) if each.numbers and each.topic}
     for old, new in sorted(corrections.items()):
         if contents[old].topic in settled and not contents[old].codes:
             values.pop(old, None)  # a pin has the new value in the same words
@@ -108,26 +105,35 @@ def summarize(
     return tuple(replace(line, place=at) for at, line in kept.items())
 
 
-def said_order(line: Line) -> tuple[int, int]:
-    return line.seq, line.place
+def read_ahead(messages: Sequence[Passage], start: int, writer: Writer) -> None:
+    """Do for the messages from `start` on what `summarize` would otherwise do for all at once. It changes no result."""
+    for said, remarks in writer.skimmer.read_ahead(messages, start):
+        for line in _lines(said, remarks, writer):
+            _content(line)
 
 
-def _new_lines(folded: Sequence[Passage], limit: int, count: Count, labels: Labels) -> list[Line]:
+def _new_lines(folded: Sequence[Passage], limit: int, writer: Writer) -> list[Line]:
     """The lines of these messages, oldest first."""
-    found: list[list[Line]] = []
-    for each, age, remarks in skim(folded, _READ * limit, _FADED * _half_life(limit), labels):
-        found.append(_faded([_line(each, remark, count, opens=remark is remarks[0]) for remark in remarks], age, limit))
+    read = writer.skimmer.skim(folded, _READ * limit, _FADED * _half_life(limit))
+    found = [_faded(_lines(said, remarks, writer), age, limit) for said, age, remarks in read if remarks]
     return [line for lines in reversed(found) for line in lines]
 
 
-def _line(said: Passage, remark: Remark, count: Count, *, opens: bool) -> Line:
-    """Its tokens include a guess at what stands before it: a list mark where it `opens` its message, or a speaker."""
-    tokens = count(remark.text) + (opens if said.role == "user" else _SPEAKER)
-    tokens += count(remark.after) + _SPEAKER if remark.after else 0
+def _lines(said: Passage, remarks: Sequence[Remark], writer: Writer) -> list[Line]:
+    """Their tokens include a guess at what stands before each: a list mark where it opens its message, or a speaker."""
+    lines: list[Line] = []
     day = int(said.at // DAY)
-    return Line(
-        remark.section, remark.text, tokens, said.seq, remark.weight, said.role, remark.after, said.speaker, day
-    )
+    for text, weight, section, after, made in remarks:
+        if made:
+            text = "[" + ": ".join(filter(None, (writer.labels[f"made.{made.value}"], text))) + "]"
+        tokens = writer.count(text) + (not lines if said.role == "user" else _SPEAKER)
+        tokens += writer.count(after) + _SPEAKER if after else 0
+        lines.append(Line(section, text, tokens, said.seq, weight, said.role, after, said.speaker, day))
+    return lines
+
+
+def _content(line: Line) -> Content:
+    return content_of(f"{line.after} {line.text}" if line.after else line.text)
 
 
 def _half_life(limit: int) -> int:
@@ -149,7 +155,7 @@ def _order(lines: Sequence[Line], values: dict[int, float], limit: int) -> list[
     first = []
     last = []
     room = limit // 2
-    for at in sorted(values, key=lambda at: (-values[at], -at)):
+    for at in ranked(values):
         demoted = lines[at].weight >= DEMOTED
         if demoted and room < 0:
             last.append(at)
@@ -159,24 +165,10 @@ def _order(lines: Sequence[Line], values: dict[int, float], limit: int) -> list[
     return first + last
 
 
-@remembered(megabytes=16, per_character=60)
-def _content(text: str) -> _Content:
-    part = Part(text)
-    names = set(news(" ".join(NAME.findall(text))))
-    numbers = frozenset(word for word in part.news if not word.isalpha())
-    worth = dict.fromkeys(map(" ".join, pairwise(part.news)), _PAIR)
-    idle = nameless(part.plain)
-    for word in part.news:
-        worth[word] = 2.0 if word in names or word in numbers else 0.3 if word in idle else 1.0
-    worth |= {text: _EXACT} if LITERAL.search(text) else {}
-    topic = frozenset(part.news) - numbers
-    return _Content(worth, topic, numbers, frozenset(part.references), part.corrects, f" {' '.join(part.words)} ")
-
-
-def _values(lines: list[Line], contents: Sequence[_Content], pins: str, correcting: set[int]) -> dict[int, float]:
+def _values(lines: list[Line], contents: Sequence[Content], pins: str, correcting: set[int]) -> dict[int, float]:
     """What each line adds to the later ones, for its size. Lines that add nothing are left out."""
     values: dict[int, float] = {}
-    known: set[str] = set()
+    known: set[int] = set()
     codes: set[str] = set()
     said: set[str] = set()
     forms: Counter[frozenset[str]] = Counter()
@@ -186,8 +178,8 @@ def _values(lines: list[Line], contents: Sequence[_Content], pins: str, correcti
         key = line.text if line.section == MADE and ":" in line.text else content.spelling
         if key in said or (content.spelling in pins and at not in correcting):
             continue
-        said.update((key, _content(line.after).spelling))
-        gain = sum([worth * _REPEATED if word in known else worth for word, worth in content.worth.items()])
+        said.update((key, content_of(line.after).spelling))
+        gain = (sum(content.worth) - (1 - _REPEATED) * content.worth_of(known)) / WORD
         forms[content.topic] += 1
         if forms[content.topic] > _ALIKE and not content.codes:
             gain *= _REPEATED
@@ -197,12 +189,12 @@ def _values(lines: list[Line], contents: Sequence[_Content], pins: str, correcti
         is_whole = weight >= REFERENCE / 10 or line.section in (MADE, DECIDED)  # worth as much in any wording
         values[at] = weight * (0.5 if is_whole else (gain + 0.1) / (line.tokens + 1))
         if line.weight > ASIDE:
-            known.update(content.worth)
+            known.update(content.marks)
             codes.update(content.codes)
     return values
 
 
-def _corrections(lines: Sequence[Line], contents: Sequence[_Content]) -> dict[int, int]:
+def _corrections(lines: Sequence[Line], contents: Sequence[Content]) -> dict[int, int]:
     """For each of the user's lines that a later one corrects, by a cue or with another number, that later one."""
     found = {}
     by_topic: dict[frozenset[str], int] = {}
@@ -215,9 +207,10 @@ def _corrections(lines: Sequence[Line], contents: Sequence[_Content]) -> dict[in
                 found[by_topic[content.topic]] = at
             by_topic[content.topic] = at
         if content.corrects and own:
-            alike = max(reversed(own[-16 * _RECENT :]), key=lambda old: len(content.topic & contents[old].topic))
+            related = [old for old in own[-16 * _RECENT :] if not content.topic.isdisjoint(contents[old].topic)]
+            related.sort(key=lambda old: len(content.topic & contents[old].topic))
             recent = [old for old in own[-_RECENT:] if contents[old].numbers or not content.numbers]
-            for old in [alike] if content.topic & contents[alike].topic else recent[-1:]:
+            for old in (related or recent)[-1:]:
                 found[old] = at
         own.append(at)
     return found

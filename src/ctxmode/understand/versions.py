@@ -78,7 +78,7 @@ def corrections(corpus: Corpus, at: int) -> Iterator[int]:
         for key in [key for key in subject(figures) if key.isalpha()][:_WORDS]:
             later.update(corpus.holders(key, start)[-_SOON:])
     for near in sorted(later):
-        if corpus.outlines[near].role != "user" or corpus.outlines[near].tokens > _CORRECTION:
+        if corpus.sizes[near] > _CORRECTION or corpus.outlines[near].role != "user":
             continue
         said = corpus.passages[near].text
         if (near <= at + _AT_ONCE or DIGIT_OR_AT.search(said)) and analyse(said).corrects:

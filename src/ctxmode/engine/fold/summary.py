@@ -1,19 +1,23 @@
 """What a fold writes in place of the messages that it takes out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from ctxmode.engine.brief import Brief
+from ctxmode.engine.brief import Brief, Occasion
 from ctxmode.engine.fold.triggers import tells_forgotten
 from ctxmode.engine.fold.trim import Trim
 from ctxmode.engine.log.archive import passage
+from ctxmode.engine.log.events import Said
 from ctxmode.engine.log.kinds import Kind
 from ctxmode.engine.log.values import Block
 from ctxmode.engine.render import blocks
 from ctxmode.engine.render.quotes import summary_rows
 from ctxmode.fitting import first_within
-from ctxmode.understand.summary import DEMOTED, Line, summarize, summary_limit
+from ctxmode.understand.passage import Passage
+from ctxmode.understand.summary import DEMOTED, Line, Writer, read_ahead, summarize, summary_limit
+
+_AHEAD = 8  # exchanges
 
 
 def kept_pins(brief: Brief) -> tuple[Line, ...]:
@@ -26,13 +30,33 @@ def summarized(brief: Brief, trim: Trim, room: int, record: int) -> tuple[Line, 
     count = brief.setup.count
     previous = [line for line in brief.topic.summary if line.seq not in trim.kept or line.weight >= DEMOTED]
     previous = [line if line.tokens else replace(line, tokens=count(line.text)) for line in previous]
-    evicted = sorted(passage(said) for said in trim.evicted if said.role in ("user", "assistant") and not said.calls)
+    evicted = sorted(_spoken(trim.evicted))
     if brief.tx.state.forgotten:
         previous = [line for line in previous if not tells_forgotten(brief, line)]
         evicted = [each for each in evicted if not brief.tx.state.hides(each.role, each.text, each.seq)]
     limit = max(summary_limit(room) - record, summary_limit(room) // 3)
     pinned = [pin.text for pin in brief.pins if not pin.is_passing]
-    return summarize(previous, [each for each in evicted if each.text], limit, count, brief.labels, pinned, room)
+    return summarize(previous, evicted, limit, _writer(brief), pinned, room)
+
+
+def look_ahead(brief: Brief) -> None:
+    """Once a fold is in sight, read every few exchanges for it, so that no turn has to read them all."""
+    topic = brief.topic
+    if brief.occasion is not Occasion.QUESTION or len(topic.exchanges) % _AHEAD or 2 * topic.whole < brief.budget.limit:
+        return
+    *past, _ = topic.exchanges[-_AHEAD - 3 :]
+    before = _spoken(said for each in past[:-_AHEAD] for said in each.messages)
+    latest = _spoken(said for each in past[-_AHEAD:] for said in each.messages)
+    read_ahead(before + latest, len(before), _writer(brief))
+
+
+def _spoken(messages: Iterable[Said]) -> list[Passage]:
+    found = (passage(said) for said in messages if said.role in ("user", "assistant") and not said.calls)
+    return [each for each in found if each.text]
+
+
+def _writer(brief: Brief) -> Writer:
+    return Writer(brief.setup.count_often, brief.labels, brief.tx.log.skimmers[brief.name])
 
 
 def history_sections(brief: Brief, summary: Sequence[Line], room: int) -> list[Block]:

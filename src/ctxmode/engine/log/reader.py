@@ -1,5 +1,6 @@
 """Reading a session's past: the state at any position, a turn, a reply."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 
@@ -8,6 +9,7 @@ from ctxmode.engine.log.archive import Archive
 from ctxmode.engine.log.events import AnyEvent, Prepared, Rewound, Said
 from ctxmode.engine.log.state import State
 from ctxmode.engine.log.tree import branch
+from ctxmode.understand.skimming import Skimmer
 
 _PAGE = 64  # records; each further page is twice as long
 _BATCH = 4_000  # records held at once while the archive fills
@@ -25,6 +27,7 @@ class Log:
         self._checkpoint = checkpoint
         self._messages = messages or read
         self.cache = Archive()
+        self.skimmers: defaultdict[str, Skimmer] = defaultdict(Skimmer)  # by topic
 
     def archive(self, length: int) -> Archive:
         """The messages of at least the first ``length`` records."""

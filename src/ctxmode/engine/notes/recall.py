@@ -1,6 +1,7 @@
 """The note that brings back what the request no longer holds."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 
 from ctxmode.engine.brief import Brief
 from ctxmode.engine.fold.triggers import fold_cause
@@ -90,7 +91,7 @@ def let_go(brief: Brief, notes: int) -> bool:
 
 
 def _summary_tokens(topic: Topic) -> int:
-    return sum(line.tokens for line in topic.summary)
+    return sum(map(attrgetter("tokens"), topic.summary))
 
 
 def _view(topic: Topic) -> View:
