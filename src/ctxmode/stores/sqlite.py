@@ -44,7 +44,7 @@ def _records(db: Connection, log: int, start: int, stop: int) -> list[bytes]:
         raise blocks.Damaged
     first = edges.pop(0) if start else 0
     data = blocks.read(db, log, first, edges[-1])
-    return [data[left - first : right - first].tobytes() for left, right in pairwise([first, *edges])]
+    return [data[left - first : right - first] for left, right in pairwise([first, *edges])]
 
 
 def _erase(db: Connection, log: int) -> None:
@@ -78,7 +78,7 @@ class SQLiteStore:
             if since and resumes(since, version, start):
                 start = since.length
             elif row:
-                snapshot = Snapshot(start, blocks.read(db, -log, 0, row[1]).tobytes())
+                snapshot = Snapshot(start, blocks.read(db, -log, 0, row[1]))
             return Stored(version, snapshot, _records(db, log, start, version.length))
 
         return self._file.run(work, "BEGIN")

@@ -43,12 +43,12 @@ def insert(db: Connection, table: str, rows: Iterable[tuple[object, ...]]) -> No
         db.execute(f"INSERT INTO {table} VALUES {','.join([row] * len(batch))}", list(chain.from_iterable(batch)))
 
 
-def read(db: Connection, stream: int, start: int, stop: int) -> memoryview:
+def read(db: Connection, stream: int, start: int, stop: int) -> bytes:
     """Bytes `start` to `stop - 1` of a stream."""
     first, skip = divmod((stream << 32) * BLOCK + start, BLOCK)
     last = (stream << 32) + (stop - 1) // BLOCK
     rows = db.execute("SELECT data FROM blocks WHERE id BETWEEN ? AND ? ORDER BY id", (first, last))
-    found = memoryview(b"".join(chain.from_iterable(rows)))[skip : skip + stop - start]
+    found = b"".join(chain.from_iterable(rows))[skip : skip + stop - start]
     if len(found) != stop - start:
         raise Damaged
     return found

@@ -12,7 +12,7 @@ from ctxmode.engine.log.tree import branch
 from ctxmode.understand.skimming import Skimmer
 
 _PAGE = 64  # records; each further page is twice as long
-_BATCH = 4_000  # records held at once while the archive fills
+_BATCH = 1_000  # records held at once while the archive fills
 Read = Callable[[int, int], Sequence[AnyEvent]]
 
 

@@ -28,7 +28,7 @@ _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(NUMBERS)})(?: of)?"
 _UNIT = rf"(?P<unit>{'|'.join(UNITS)})s?"
 
 ANY = Pattern(  # far quicker to rule out than the others
-    rf"\d|day|week|month|year|night|morning|{'|'.join(MONTHS)}", yes=["on Friday", "in May"], no=["the blue sofa"]
+    rf"\d|day|week|month|year|night|morning|\b(?:{_MONTH}|may)\b", yes=["on Friday", "in May"], no=["the market"]
 )
 TIME = Pattern(
     r"\b(?:when|how long|ago|dates?|tomorrow|\w*days?|weeks?|months?|years?)\b",

@@ -3,7 +3,8 @@
 from ctxmode.language.packs import Pattern, Words
 
 NAME = Pattern(
-    r"(?:(?i:\bmy name(?: is|'s|’s)) (?!not\b|on\b|in\b|spel|wrong|miss)\w+(?: [A-Z][\w'-]+){0,2}"
+    r"\b(?=[MmCc])"  # far quicker to rule out than the rest
+    r"(?:(?i:my name(?: is|'s|’s)) (?!not\b|on\b|in\b|spel|wrong|miss)\w+(?: [A-Z][\w'-]+){0,2}"
     r"|(?i:(?:^|(?<=please )|(?<=just )|(?<=you can )|(?<=[,.] ))call me) "
     r"(?!(?i:a|an|at|on|in|if|when|back|after|before|later|tomorrow|today|tonight|now|by|only|\w+day"
     r"|asap|soon|please|maybe|sometime|anytime|crazy|stupid|silly|paranoid|picky|lazy|naive)\b)[^\W\d]+"
@@ -101,7 +102,7 @@ ABOUT = {
 """Facts of which a user has one at a time, by the key of their pin."""
 
 FORGETS = Pattern(
-    r"(?<!n't )(?<!not )(?<!never )(?<!\bi )\b(?:forget|erase|(?:don't|do not|stop) (?:remember|keep|stor)\w*"
+    r"\b(?=[defrs])(?<!n't )(?<!not )(?<!never )(?<!\bi )(?:forget|erase|(?:don't|do not|stop) (?:remember|keep|stor)\w*"
     r"|(?:delete|remove)(?=.*\b(?:memory|notes)\b| my (?:\w+ )?\w+\W*$))"
     r"(?: about)? (?=my\b|where i\b|what i do|that i\b|who i am)",
     yes=["Please forget my address", "forget where I live"],

@@ -1,6 +1,7 @@
 """When the assistant's reply ends the goal. A goal wrongly called done is never seen to, so any doubt keeps it open."""
 
 from ctxmode.language.analysis import Analysis, Part, analyse
+from ctxmode.language.caching import remembered
 from ctxmode.language.lexicon import STOP_WORDS, root
 from ctxmode.language.packs import Cues, cues_by_key
 from ctxmode.language.words import has_han, plain, segmenter
@@ -29,7 +30,7 @@ def finishes(goal: str, reply: str) -> bool:
     sentences = answer.own.sentences
     doubts = [each for each in sentences if _cues.PENDING.search(each.plain)]
     if _cues.PARTLY.search(answer.plain) or any(
-        each.asks and _acts(each.plain) & _acts(wanted.plain) for each in doubts
+        each.asks and _acts(each.plain) & _acts_wanted(goal) for each in doubts
     ):
         return False
     claims = [each for each in sentences if each not in doubts and not _names_another(wanted, each)]
@@ -43,7 +44,7 @@ def _may_report(goal: Part, answer: Part) -> bool:
     acts = cues_by_key("goals", "ACTS")
     verb = next(iter(goal.news), "")[:_VERB]
     if not (
-        has_han(goal.text) or verb in answer.plain or any(acts[act].search(answer.plain) for act in _acts(goal.plain))
+        has_han(goal.text) or verb in answer.plain or any(acts[act].search(answer.plain) for act in _acts_wanted(goal.text))
     ):
         return False
     return bool(
@@ -53,6 +54,11 @@ def _may_report(goal: Part, answer: Part) -> bool:
 
 def _acts(text: str) -> set[str]:
     return {act for act, cue in cues_by_key("goals", "ACTS").items() if cue.search(text)}
+
+
+@remembered(megabytes=1, per_character=2)  # every reply is held against the goal
+def _acts_wanted(goal: str) -> set[str]:
+    return _acts(plain(goal))
 
 
 def _names_another(goal: Part, claim: Part) -> bool:
@@ -72,7 +78,7 @@ def _reports(goal: Part, claim: Part) -> bool:
         return bool(_cues.EVERY.search(claim.plain)) and _has_verb_of(goal, claim)
     if not _cues.CLAIM.search(claim.plain):
         return False
-    wanted = _acts(goal.plain)
+    wanted = _acts_wanted(goal.text)
     if not wanted:
         return _has_verb_of(goal, claim)
     done = {act for verb in _cues.DONE_TO.finditer(claim.plain) for act in _acts(verb[0])}

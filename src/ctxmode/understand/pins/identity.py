@@ -49,8 +49,8 @@ def name(text: str, previous: str, reply: str, held: Held | None) -> Found | Non
 
 def answered_name(text: str, reply: str, held: Held | None) -> Found | None:
     """The name with which a message opens, if the `reply` asked for it and it adds to the one that is `held`."""
-    match = _cues.ASKS_NAME.search(plain(reply[-_ASKED:])) and _cues.BARE_NAME.match(text[:_LONGEST])
-    if not match or _stated_name(match[0]):
+    match = _cues.BARE_NAME.match(text[:_LONGEST])
+    if not match or not _cues.ASKS_NAME.search(plain(reply[-_ASKED:])) or _stated_name(match[0]):
         return None
     given = match["name"]
     parts = words(given)
