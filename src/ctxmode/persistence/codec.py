@@ -19,7 +19,7 @@ from msgspec.structs import astuple, fields
 from ctxmode.engine.log.events import FORMAT, AnyEvent, Opened, Said
 from ctxmode.engine.log.state import State, Topic
 from ctxmode.errors import StoreError
-from ctxmode.persistence.texts import Link, Path, Place, Texts, may_hold_long, replace_long, value_at
+from ctxmode.persistence.texts import LONG, Link, Path, Place, Texts, may_hold_long, replace_long, value_at
 from ctxmode.stores import Snapshot
 
 
@@ -47,6 +47,7 @@ _EVENTS = {_row_type(event): event for event in get_args(AnyEvent)}
 _ROW = reduce(or_, _EVENTS)
 _DEFAULTS = {event: [field.default for field in fields(event)[:-2]] for event in get_args(AnyEvent)}
 _OPENINGS = {event: f'["{event.__struct_config__.tag}",'.encode() for event in get_args(AnyEvent)}
+_ARRAY = ord("[")
 _COMPRESSED_FROM = 256  # bytes
 _LAYOUT = zlib.crc32(repr((FORMAT, State.__struct_fields__, Topic.__struct_fields__)).encode())
 _DAMAGE = (msgspec.DecodeError, zlib.error, UnicodeDecodeError, LookupError, TypeError)
@@ -146,11 +147,7 @@ class Decoder:
 
     def _event(self, record: bytes, seq: int) -> AnyEvent:
         try:
-            data = _inflated(record)
-            if data.startswith(b"[") and not may_hold_long(data):
-                row = _decode_row(data)
-            else:
-                row = msgspec.convert(self._whole(data, seq), _ROW, str_keys=True)
+            row = _decode_row(record) if len(record) < LONG and record[0] == _ARRAY else self._row(record, seq)
         except _DAMAGE:
             raise StoreError(
                 f"Record {seq} of this session is damaged, or was written by a newer ctxmode. "
@@ -167,6 +164,13 @@ class Decoder:
                 f"This session's log has record {event.seq} where {seq} belongs. Restore it from a backup."
             )
         return event
+
+    def _row(self, record: bytes, seq: int) -> Any:
+        """A record that is compressed, or may have long texts or links to them."""
+        data = _inflated(record)
+        if data[0] == _ARRAY and not may_hold_long(data):
+            return _decode_row(data)
+        return msgspec.convert(self._whole(data, seq), _ROW, str_keys=True)
 
     def _whole(self, text: bytes, seq: int | None) -> Any:
         """The JSON data of record ``seq``, or of a snapshot, with the texts that it links to put back."""

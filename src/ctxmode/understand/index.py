@@ -64,7 +64,7 @@ class Index:
         self.passages: list[Passage] = []
         self.sizes = array("I")
         self.postings = Postings()
-        self.days: defaultdict[int, list[int]] = defaultdict(list)
+        self.days: defaultdict[float, list[int]] = defaultdict(list)
         self.lock = threading.Lock()
         self._searched = False
         self._readers: WeakSet[_Snapshot] = WeakSet()  # those that share `passages` and `sizes`
@@ -74,7 +74,7 @@ class Index:
         with self.lock:
             self._unshare()
             for at, each in enumerate(passages, len(self.passages)):
-                self.days[int(each.at // DAY)].append(at)
+                self.days[each.at // DAY].append(at)
             self.passages += passages
             self.sizes.extend(map(_TOKENS, passages))
             self.postings.add(map(self.searched, passages))
@@ -86,7 +86,7 @@ class Index:
                 self._unshare()
                 last = self.passages.pop()
                 self.sizes.pop()
-                self.days[int(last.at // DAY)].pop()
+                self.days[last.at // DAY].pop()
                 self.postings.remove_last(self.searched(last))
 
     def searched(self, passage: Passage) -> str:

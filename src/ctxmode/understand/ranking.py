@@ -40,7 +40,7 @@ _SECTION = 0.5  # what is left of the score of a section of a long message
 _CONTEXT = 0.3  # the part of its message's score that a section gets
 _BREVITY = 0.35  # scores are divided by this power of the length
 _WEIGHED = 200  # best messages at most, and
-_OPENED = 16  # long ones among them, to fill
+_OPENED = 10  # long ones among them, to fill
 _THOROUGH = 2_400  # tokens or more. For fewer, fewer are weighed
 _MISSPELT = 6  # letters from which an unknown word may be a slip
 _BRIEF = 12  # keys; a message with more needs neither slips nor leads to be understood
@@ -73,6 +73,11 @@ class Ranking:
     def worth(self) -> dict[str, float]:
         """What a match on each key is worth."""
         return {key: weight * self.rarity(len(self.holders[key])) for key, weight in self.question.keys.items()}
+
+    @property
+    def depth(self) -> int:
+        """How many of the newest messages with each key are read."""
+        return min(max(_READ // max(len(self.question.keys), 1) ** 2, _DEPTH[0]), _DEPTH[1])
 
     @lazy
     def matches(self) -> dict[int, float]:
@@ -132,7 +137,7 @@ class Ranking:
 
     def summed(self, worth: Mapping[str, float], holders: Mapping[str, Sequence[int]]) -> dict[int, float]:
         """For each message, the worth of its keys."""
-        depth = min(max(_READ // max(len(self.worth), 1) ** 2, _DEPTH[0]), _DEPTH[1])
+        depth = self.depth
         totals: dict[int, float] = {}
         for key, value in worth.items():
             for at in holders[key][-depth:]:
@@ -174,7 +179,7 @@ class Ranking:
                     keys[key] += min(len(key.encode()), 8) * weight * self.matches[at]
         start = max(len(self.outlines) - RECENT, 0)
         holders = {
-            key: self.corpus.holders(key, start) for key in heapq.nlargest(4 * _LEAD_KEYS, keys, key=keys.__getitem__)
+            key: self.corpus.holders(key, start) for key in heapq.nlargest(3 * _LEAD_KEYS, keys, key=keys.__getitem__)
         }
         rarities = {key: self.rarity(len(found)) for key, found in holders.items() if len(found) > 1}
         telling = heapq.nlargest(_LEAD_KEYS, rarities, key=lambda key: keys[key] * rarities[key])

@@ -3,7 +3,7 @@
 Every message is searched for. Its wording and the strength of the match set only how much comes back.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from ctxmode.language.layout import defined_names
 from ctxmode.lazy import lazy
@@ -45,18 +45,19 @@ class Recall:
         self._outlines = corpus.outlines
         self._corrections: dict[int, list[int]] = {}  # a fold asks for them again
 
-    def choose(self, budget: int, room: int, view: View, summary: int = 0) -> list[Passage]:
+    def choose(self, budget: int, room: int, view: View, summary: Iterable[int] = ()) -> list[Passage]:
         """Quotations within about `room` tokens, the most needed first.
 
-        The `summary` would like so many of those tokens. It gives way only where the past is surely needed.
+        The `summary`, whose lines have these sizes, would like part of that room. It gives way only where the past is
+        surely needed.
         """
         basket = Basket(self._passages, view, room)
         for at in self._works:
             basket.take_work(at, self.question.symbols)
         share = self._share(view)
         size = int(share * min(_FULL + _FULL_SHARE * budget, budget))
-        if share < 1:
-            size = min(size, max(room - summary, _LEAST))
+        if share < 1 and size > _LEAST:
+            size = min(size, max(room - sum(summary), _LEAST))
         if size >= _LEAST or share == 1:
             basket.room = min(basket.room, size)
             self._fill(basket, self._ranking.scores, view, _FAINT * (1 - share) + _FAINTEST)

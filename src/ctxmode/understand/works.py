@@ -4,12 +4,13 @@ from collections import defaultdict
 
 from ctxmode.language.layout import has_shape
 from ctxmode.understand.question import Work
-from ctxmode.understand.ranking import RECENT, Ranking, ranked
+from ctxmode.understand.ranking import Ranking, ranked
 from ctxmode.understand.versions import definition, newest_version
 
 _DESCRIBING = 3.0  # a word of "the payout script" counts so many times as much as any other
 _NEWEST = 1.0  # what being the newest of its shape is worth, against a rare word that was said only once
 _SCANNED = 800  # messages in which the newest is looked for
+_HOLDERS = 250  # newest messages with each word that describes it
 _WEIGHED = 16  # best matches
 
 
@@ -36,7 +37,8 @@ def _described(ranking: Ranking, work: Work) -> int | None:
     for key, weight in (ranking.question.keys | {key: _DESCRIBING * each for key, each in work.keys.items()}).items():
         holders = ranking.holders.get(key) or ranking.corpus.holders(key)
         worth = weight * ranking.rarity(len(holders))
-        for at in {at + (outlines[at].role == "user") for at in holders[-RECENT // 8 :]} - {len(outlines)}:
+        latest = holders[-_HOLDERS if key in work.keys else -min(ranking.depth, _HOLDERS) :]
+        for at in {at + (outlines[at].role == "user") for at in latest} - {len(outlines)}:
             totals[at] += worth
     scores = ranking.discounted(totals)
     newest = next(filter(is_shaped, range(len(outlines))[:-_SCANNED:-1]), None)

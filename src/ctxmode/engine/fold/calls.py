@@ -81,14 +81,15 @@ def _in_view(trim: Trim) -> str:
 def _done(brief: Brief, trim: Trim) -> Iterator[Done]:
     for reply, call, result in trim.calls:
         remark = text_of(reply.body) if call is reply.calls[0] else ""
-        yield Done((result or reply).seq, Call(call), _whole(brief, result) if result else None, remark, reply.seq)
+        read = trim.read(_whole(brief, result)) if result else None
+        yield Done((result or reply).seq, Call(call), read, remark, reply.seq)
     for said in brief.stranded:
         id = said.body["tool_call_id"]
         yield Done(said.seq, Call({"id": id, "type": said.body.get("name") or id}), Result(said.body))
 
 
-def _whole(brief: Brief, result: Said) -> Result:
+def _whole(brief: Brief, result: Said) -> Said:
     """The result as it came, if an earlier fold shortened it."""
     logged = brief.tx.event(result.seq) if result.cut is Cut.SHORTENED else result
     assert isinstance(logged, Said)
-    return Result(logged.body)
+    return logged

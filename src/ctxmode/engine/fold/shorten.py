@@ -28,9 +28,9 @@ _FAULTS = 5
 _LINE = 200  # characters that are given up so that a cut falls between lines
 
 
-def cleared(said: Said, label: str, setup: Setup, labels: Labels) -> Said:
+def cleared(said: Said, result: Result, label: str, setup: Setup, labels: Labels) -> Said:
     """A tool result without its content, but for any failure that it reports."""
-    text = f"{labels[label].format(seq=said.seq)} {failed(Result(said.body), labels)}"
+    text = f"{labels[label].format(seq=said.seq)} {failed(result, labels)}"
     body = _bare(said.body) | {"content": text.rstrip()}
     return replace(said, body=body, tokens=setup.tokens(body), cut=Cut.CLEARED)
 

@@ -30,6 +30,7 @@ class Trim:
         self.evicted: list[Said] = []
         self.calls: list[tuple[Said, Message, Said | None]] = []  # each with its reply and its result
         self._gone: set[int] = set()  # exchanges
+        self._results: dict[tuple[int, Cut], Result] = {}
 
     @property
     def essential(self) -> int:
@@ -40,6 +41,12 @@ class Trim:
     def host(self) -> int:
         """The oldest result of the current exchange that stays and can take a note, by seq, or 0. Never the newest."""
         return next((said.seq for said in hosts(self._current.steps[:-1]) if said.seq in self.kept), 0)
+
+    def read(self, result: Said) -> Result:
+        """One reading of a tool's result, for its marker and for the record of calls."""
+        if (result.seq, result.cut) not in self._results:
+            self._results[result.seq, result.cut] = Result(result.body)
+        return self._results[result.seq, result.cut]
 
     def give_up(self, messages: Iterable[Said]) -> None:
         """Evict these. System messages leave in no other way."""
@@ -129,13 +136,13 @@ class Trim:
         spared = {said.seq for said in self._essentials()}
         for reply, call, result in reversed(list(_outputs(steps))):
             later = newest.setdefault(Call(call).key, result)
-            if later is not result and result.seq not in spared and repeats(Result(later.body), Result(result.body)):
+            if later is not result and result.seq not in spared and repeats(self.read(later), self.read(result)):
                 self._clear(reply, call, result, "repeated")
 
     def _clear(self, reply: Said, call: Message, result: Said, label: str) -> None:
         if self.kept[result.seq].cut != Cut.CLEARED:
             self.calls.append((reply, call, result))
-            self._swap(cleared(result, label, self._setup, self._labels))
+            self._swap(cleared(result, self.read(result), label, self._setup, self._labels))
 
     def _size(self, step: Step) -> int:
         reply, results = step

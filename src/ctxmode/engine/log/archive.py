@@ -32,8 +32,8 @@ def passage(said: Said) -> Passage:
 
 
 def _searchable(messages: Iterable[Said]) -> list[Passage]:
-    found = (passage(said) for said in messages if said.body["role"] not in INSTRUCTING)
-    return [each for each in found if each.text and not each.text.isspace()]
+    found = map(passage, messages)
+    return [each for each in found if each.role not in INSTRUCTING and each.text and not each.text.isspace()]
 
 
 class Archive:
@@ -103,13 +103,14 @@ class Archive:
                 changed = 0
             self._indexes[topic] = index, setup
             index.truncate(changed)
-            latest = list(takewhile(lambda said: said.seq >= changed, reversed(self.messages.values())))
-            index.add(_searchable(said for said in reversed(latest) if said.topic == topic))
+            latest = [self.messages[seq] for seq in takewhile(changed.__le__, reversed(self.messages))]
+            index.add(_searchable([said for said in reversed(latest) if said.topic == topic]))
             return index.before(before, _searchable(newer))
 
     def _touch(self, said: Said) -> None:
         """Note that a message came, went or changed."""
-        self._changed[said.topic] = min(self._changed.get(said.topic, said.seq), said.seq)
+        if said.seq <= self._changed.get(said.topic, said.seq):
+            self._changed[said.topic] = said.seq
 
     def _apply(self, event: AnyEvent) -> None:
         if type(event) is Said:

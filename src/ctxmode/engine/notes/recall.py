@@ -1,7 +1,6 @@
 """The note that brings back what the request no longer holds."""
 
 from collections.abc import Iterator
-from operator import attrgetter
 
 from ctxmode.engine.brief import Brief
 from ctxmode.engine.fold.triggers import fold_cause
@@ -38,7 +37,7 @@ class Recalled:
         room = min(room, int(_RECALLED * brief.budget.limit))
         if topic.complete or not brief.mode.recall or room <= _HEADING:
             return
-        found = self._search.choose(brief.budget.limit, room - _HEADING, _view(topic), _summary_tokens(topic))
+        found = self._search.choose(brief.budget.limit, room - _HEADING, _view(topic), _line_tokens(topic))
         yield from blocks.note_within(room, found, self._note)
 
     @lazy
@@ -74,7 +73,7 @@ def let_go(brief: Brief, notes: int) -> bool:
     if topic.complete or brief.placement.continues or fold_cause(brief, notes) not in (Cause.BUDGET, Cause.THRESHOLD):
         return False
     summary = blocks.total(block for block in topic.memory if block.kind in (Kind.SUMMARY, Kind.DRAFT))
-    if summary < _summary_tokens(topic):
+    if summary < sum(_line_tokens(topic)):
         return False  # it gave way to a note, and only a fold brings it back
     since = 0
     freed = 0
@@ -90,8 +89,8 @@ def let_go(brief: Brief, notes: int) -> bool:
     return bool(since)
 
 
-def _summary_tokens(topic: Topic) -> int:
-    return sum(map(attrgetter("tokens"), topic.summary))
+def _line_tokens(topic: Topic) -> Iterator[int]:
+    return (line.tokens for line in topic.summary)
 
 
 def _view(topic: Topic) -> View:

@@ -102,7 +102,8 @@ ABOUT = {
 """Facts of which a user has one at a time, by the key of their pin."""
 
 FORGETS = Pattern(
-    r"\b(?=[defrs])(?<!n't )(?<!not )(?<!never )(?<!\bi )(?:forget|erase|(?:don't|do not|stop) (?:remember|keep|stor)\w*"
+    r"\b(?=[defrs])(?<!n't )(?<!not )(?<!never )(?<!\bi )"
+    r"(?:forget|erase|(?:don't|do not|stop) (?:remember|keep|stor)\w*"
     r"|(?:delete|remove)(?=.*\b(?:memory|notes)\b| my (?:\w+ )?\w+\W*$))"
     r"(?: about)? (?=my\b|where i\b|what i do|that i\b|who i am)",
     yes=["Please forget my address", "forget where I live"],

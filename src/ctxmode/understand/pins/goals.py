@@ -44,7 +44,9 @@ def _may_report(goal: Part, answer: Part) -> bool:
     acts = cues_by_key("goals", "ACTS")
     verb = next(iter(goal.news), "")[:_VERB]
     if not (
-        has_han(goal.text) or verb in answer.plain or any(acts[act].search(answer.plain) for act in _acts_wanted(goal.text))
+        has_han(goal.text)
+        or verb in answer.plain
+        or any(acts[act].search(answer.plain) for act in _acts_wanted(goal.text))
     ):
         return False
     return bool(
