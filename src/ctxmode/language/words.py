@@ -138,7 +138,8 @@ def terms(text: str) -> tuple[str, ...]:
 
 def identifiers(text: str) -> list[str]:
     """Order numbers, codes, dates and addresses, each once: runs of four or more characters with a digit or an @."""
-    return [code for code in dict.fromkeys(_CODE.findall(text)) if DIGIT_OR_AT.search(code)]
+    likely = " ".join(filter(DIGIT_OR_AT.search, text.split()))  # far quicker to rule out than _CODE
+    return [code for code in dict.fromkeys(_CODE.findall(likely)) if DIGIT_OR_AT.search(code)]
 
 
 def language(text: str) -> Language | None:

@@ -20,6 +20,7 @@ from ctxmode.understand.tools.result import Result, is_flagged
 _ESSENTIAL = ("role", "tool_call_id", "tool_calls")
 _FLAGS = ("is_error", "status")
 _NAME = 64  # characters
+_LONG_TOKEN = 8  # characters; few texts have more for each token
 _LONGEST_TOKEN = 64  # characters; bounds how much of a huge text is looked at
 _SCANNED = 1_000_000  # characters in which identifiers are looked for
 _OUTLINE = (0.5, 0.9)  # of the room: first what leaves half for identifiers
@@ -47,7 +48,8 @@ def shortened(said: Said, limit: int, setup: Setup, labels: Labels) -> Said:
     parts = body["content"] if isinstance(body.get("content"), list) else []
     text = "\n".join([text_of(body), *filter(None, map(_document_text, parts))])
     media = [part for part in parts if part["type"] != "text" and not _document_text(part)]
-    if setup.tokens(body | {"content": media}) > max(limit // 2, limit - setup.count(text[: limit * _LONGEST_TOKEN])):
+    beside = setup.tokens(body | {"content": media})
+    if beside > limit // 2 and not _is_within(text, limit - beside, setup):
         body = _bare(body)
         text = f"{labels['media']} {text}" if media else text
         media = []
@@ -132,7 +134,7 @@ class _Cutter:
         return _start(" ".join(codes) + " ", room, self._setup).split(" ")[:-1] if codes else []
 
     def _fits(self, text: str, room: int) -> bool:
-        return len(text) <= room * _LONGEST_TOKEN and self._setup.count(text) <= room
+        return _is_within(text, room, self._setup)
 
     def _marker(self, codes: Sequence[str]) -> str:
         more = self._labels["identifiers"] + " ".join(codes) if codes else ""
@@ -162,10 +164,18 @@ class _Cutter:
         return telling_faults(self._lines, _FAULTS)
 
 
+def _is_within(text: str, room: int, setup: Setup) -> bool:
+    """A text that is far too long shows that by its start."""
+    start = max(room, 0) * _LONG_TOKEN
+    if len(text) > room * _LONGEST_TOKEN or (len(text) > 2 * start and setup.count(text[:start]) > room):
+        return False
+    return setup.count(text) <= room
+
+
 def _start(text: str, room: int, setup: Setup, *, backwards: bool = False) -> str:
     """About the longest start of the text within ``room`` tokens. A reversed text comes back the right way round."""
     direction = -1 if backwards else 1
-    length = min(len(text), max(room, 0) * 8)
+    length = min(len(text), max(room, 0) * _LONG_TOKEN)
     while length and (tokens := setup.count(text[:length][::direction])) > room:
         length = min(length * room // tokens, length - 1 - length // 50)
     return text[:length][::direction]

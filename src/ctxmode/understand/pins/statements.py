@@ -151,7 +151,7 @@ def _assigns(sentence: Part) -> bool:
 
 def _is_announced(sentence: Part) -> bool:
     """Whether a sentence opens with the likes of "from now on," and goes on to ask for something."""
-    marker = _cues.STANDING.search(sentence.plain)
+    marker = "," in sentence.plain and _cues.STANDING.search(sentence.plain)
     if not marker or marker.start() > _LEAD or not sentence.plain.startswith(",", marker.end()):
         return False
     rest = Part(sentence.text[marker.end() + 1 :].strip())
