@@ -5,11 +5,13 @@ import gc
 import random
 import tracemalloc
 
+import msgspec
 import pytest
 from support import call, chatter, result, say, talk
 
 from ctxmode import ContextManager, StoreError, transfer
 from ctxmode.persistence.journal import Journal
+from ctxmode.persistence.texts import LONG, may_hold_long, replace_long
 from ctxmode.stores import MemoryStore
 
 SIZE = 400_000
@@ -123,3 +125,13 @@ def test_a_session_larger_than_the_cache_is_not_read_again_each_turn(monkeypatch
     manager.session("u").prepare(photo(1)).record("One.")
     monkeypatch.setattr(store, "load", lambda *arguments: pytest.fail("The session was loaded."))
     talk(manager.session("u"), 2)
+
+
+@pytest.mark.parametrize("piece", ["word ", '","', ',"', "\\", "字"])
+def test_a_long_text_is_noticed_wherever_it_stands_and_whatever_it_holds(piece):
+    long = (piece * LONG)[:LONG]
+    for before in range(0, 4000, 97):
+        short = ["a short one"] * before
+        assert may_hold_long(msgspec.json.encode([*short, long, "the end"]))
+        assert replace_long([*short, long], lambda text, path: "") == [*short, ""]
+        assert not may_hold_long(msgspec.json.encode(short))

@@ -171,3 +171,16 @@ def test_an_index_answers_alike_before_filing_after_it_and_after_being_cut_back(
     grown.truncate(3 * len(texts))
     for text in ("What did I say about the garden walrus?", "我说过什么天气"):
         assert recalled(grown, text) == recalled(indexed(*texts), text) != []
+
+
+def test_a_search_under_way_keeps_its_messages_while_others_come_and_go():
+    index = indexed("The kiln is hot.", "Mind the glaze.", "The kiln has cooled.", "Open it.")
+    corpus = index.before(END)
+    said = list(corpus.passages)
+    index.add([Passage(100, "user", "A second kiln, and a much longer message about it.", 12)])
+    assert list(corpus.holders("kiln")) == [0, 2]
+    later = index.before(END)
+    index.truncate(6)
+    assert (corpus.passages, list(corpus.sizes)) == (said, [each.tokens for each in said])
+    assert len(later.passages) == len(later.sizes) == 5
+    assert index.before(END).passages == said[:2]

@@ -24,7 +24,7 @@ _AROUND = 4  # messages before one on which its remarks depend
 
 
 class Skimmer:
-    """Reads one session's messages for its folds, and keeps what it has `read_ahead` until a fold takes that."""
+    """Reads one topic's messages for its folds, and keeps what it has `read_ahead` until a fold takes that."""
 
     def __init__(self) -> None:
         self._ready: dict[tuple[Passage, ...], _Reading] = {}
@@ -47,18 +47,18 @@ class Skimmer:
         last = folded[-1].seq if folded else 0
         self._ready = {around: reading for around, reading in ready.items() if around[-1].seq > last}
         asked = [Part(each.text[:200]).requests for each in folded[-_SAMPLE:] if each.role == "user"]
-        least = STATED if sum(asked) >= _WORKING * len(asked) else ASIDE
+        least = {"user": STATED if sum(asked) >= _WORKING * len(asked) else ASIDE, "assistant": ASIDE}
         age = 0
         for at in reversed(range(len(folded))):
             each = folded[at]
             age += each.tokens
+            around = _around(folded, at)
             if enough > 0:
-                around = _around(folded, at)
-                remarks = _weighed(ready.get(around) or _read(around), least if each.role == "user" else ASIDE)
+                remarks = _weighed(ready.get(around) or _read(around), least[each.role])
                 enough -= 8 + each.tokens * sum(len(remark.text) for remark in remarks) // len(each.text)
                 yield each, age, remarks
-            elif _has_reference(each) or (age <= horizon and _stands_out(_around(folded, at))):
-                remarks = _weighed(_read(_around(folded, at)), least if each.role == "user" else ASIDE)
+            elif _has_reference(each) or (age <= horizon and _stands_out(around)):
+                remarks = _weighed(_read(around), least[each.role])
                 yield each, age, [remark for remark in remarks if remark.weight > ASIDE]
 
 
@@ -75,9 +75,8 @@ def _around(messages: Sequence[Passage], at: int) -> tuple[Passage, ...]:
 def _read(around: Sequence[Passage]) -> _Reading:
     *before, said = around
     if said.role != "user":
-        return _Reading(
-            list(gist.from_assistant(said.text, [near.text for near in before[-3:] if near.role == "user"]))
-        )
+        requests = [near.text for near in before[-3:] if near.role == "user"]
+        return _Reading(list(gist.from_assistant(said.text, requests)))
     offer = before[-1].text if before and before[-1].role != "user" else ""
     remarks = list(gist.from_user(said.text, offer))
     if not (remarks and _opens_topic(around)):
@@ -86,8 +85,8 @@ def _read(around: Sequence[Passage]) -> _Reading:
 
 
 def _weighed(reading: _Reading, least: float) -> list[Remark]:
-    """The remarks, each counting for at least `least`, and the one that opens a topic for double."""
-    remarks = [each._replace(weight=least) if each.weight == ASIDE != least else each for each in reading.remarks]
+    """The remarks, with `least` for small talk, and double for the one that opens a topic."""
+    remarks = [each._replace(weight=least) if each.weight == ASIDE else each for each in reading.remarks]
     if reading.opening is not None and (opening := remarks[reading.opening]).weight < LASTING:
         remarks[reading.opening] = opening._replace(weight=2 * opening.weight)
     return remarks
@@ -112,4 +111,5 @@ def _opens_topic(around: Sequence[Passage]) -> bool:
         return False
     earlier = " ".join([each.text[:_START] for each in around[-2::-1]]).lower()
     shared = (key for key in keys if key[:5] in earlier)
-    return next(islice(shared, int(_NEW_TOPIC * len(keys)), None), None) is None
+    too_many = islice(shared, int(_NEW_TOPIC * len(keys)), None)
+    return not any(too_many)

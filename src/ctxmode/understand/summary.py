@@ -57,7 +57,7 @@ said_order = attrgetter("seq", "place")
 
 
 class Writer(NamedTuple):
-    """What makes lines of a session's messages."""
+    """What makes lines of a topic's messages."""
 
     count: Count
     labels: Labels

@@ -17,7 +17,7 @@ from ctxmode.fitting import first_within
 from ctxmode.understand.passage import Passage
 from ctxmode.understand.summary import DEMOTED, Line, Writer, read_ahead, summarize, summary_limit
 
-_AHEAD = 8  # exchanges
+_AHEAD = 12  # exchanges
 
 
 def kept_pins(brief: Brief) -> tuple[Line, ...]:

@@ -1,0 +1,57 @@
+"""What a line of the summary says, in the form in which lines are compared."""
+
+from array import array
+from itertools import compress, pairwise
+
+from msgspec import Struct
+
+from ctxmode.language.analysis import Part
+from ctxmode.language.caching import remembered
+from ctxmode.language.layout import LITERAL, NAME
+from ctxmode.language.lexicon import nameless, news
+
+WORD = 10  # what a word is worth
+_NAMED = 20  # a name or a number
+_IDLE = 3  # a Chinese word that names nothing
+_PAIR = 3  # a pairing of words
+_EXACT = 80  # an exact string, which no reader could guess
+
+
+class Content(Struct, frozen=True, gc=False):
+    """Every fold compares all lines anew. So their words and pairs of words are kept as hashes, in one small array."""
+
+    marks: "array[int]"
+    worth: bytes  # of each mark
+    topic: frozenset[str]
+    numbers: frozenset[str]
+    codes: frozenset[str]
+    corrects: bool
+    spelling: str
+
+    def worth_of(self, marks: set[int]) -> int:
+        """What those of its marks that are among these are worth."""
+        return sum(compress(self.worth, map(marks.__contains__, self.marks)))
+
+
+_NONE: frozenset[str] = frozenset()
+
+
+@remembered(megabytes=16, per_character=16)
+def content_of(text: str) -> Content:
+    part = Part(text)
+    said = part.news
+    numbers = frozenset([word for word in said if not word.isalpha()]) or _NONE
+    names = NAME.findall(text)
+    by_word = dict.fromkeys(said, WORD)
+    by_word |= dict.fromkeys(nameless(part.plain) & by_word.keys(), _IDLE)
+    by_word |= dict.fromkeys(numbers.union(news(" ".join(names))) & by_word.keys() if names else numbers, _NAMED)
+    worth = by_word | dict.fromkeys(pairwise(said), _PAIR) | ({(text,): _EXACT} if LITERAL.search(text) else {})
+    return Content(
+        marks=array("q", map(hash, worth)),
+        worth=bytes(worth.values()),
+        topic=frozenset(by_word) - numbers,
+        numbers=numbers,
+        codes=frozenset(part.references) or _NONE,
+        corrects=part.corrects,
+        spelling=f" {' '.join(part.words)} ",
+    )
