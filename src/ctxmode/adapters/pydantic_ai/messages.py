@@ -11,13 +11,14 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter
 from pydantic_ai import messages as m
 
 from ctxmode.adapters.common import pieces, thinking_is_void, usage
+from ctxmode.adapters.pydantic_ai.asides import Aside
 from ctxmode.formats import Outgoing, Usage
 from ctxmode.formats.layout import Draft, function_call
 from ctxmode.formats.parts import chat_part, listed, text_part
@@ -33,24 +34,6 @@ _IN_THE_PROMPT = ("instruction-baseline", "instruction-delta")  # the run's inst
 _LOCAL = ("metadata", "ui_visibility")  # never sent to a model
 
 
-class _Aside(m.UserPromptPart):
-    """A ``ToolReturn.content``. It is sent in the user's role, but a tool wrote it, so it is logged as the tool's."""
-
-
-def attributed(messages: Sequence[m.ModelMessage]) -> list[m.ModelMessage]:
-    """The history with its asides marked. Beside tool results, only a new run's prompt is the user's."""
-    marked = list(messages)
-    for index, (before, message) in enumerate(pairwise(messages), 1):
-        if message.kind == "request" and len(parts := list(message.parts)) > 1:
-            prompts = [place for place, part in enumerate(parts) if part.part_kind == "user-prompt"]
-            if prompts and isinstance(parts[0], m.ToolReturnPart):
-                same_run = message.run_id is not None and message.run_id == before.run_id
-                for place in prompts if same_run else prompts[:-1]:
-                    parts[place] = _Aside(vars(parts[place])["content"])
-                marked[index] = replace(message, parts=parts)
-    return marked
-
-
 def read(messages: Sequence[m.ModelMessage]) -> list[Json]:
     """Chat dicts. System prompt parts become system messages."""
     said: list[Json] = []
@@ -62,7 +45,7 @@ def read(messages: Sequence[m.ModelMessage]) -> list[Json]:
         for part in message.parts:
             if isinstance(part, m.SystemPromptPart):
                 said.append({"role": "system", "content": part.content})
-            elif isinstance(part, _Aside):
+            elif isinstance(part, Aside):
                 _add_aside(said[-1], part)
             elif own := _read_part(part):
                 said.append(own)
@@ -74,7 +57,7 @@ def read(messages: Sequence[m.ModelMessage]) -> list[Json]:
     return said
 
 
-def _add_aside(result: Json, aside: _Aside) -> None:
+def _add_aside(result: Json, aside: Aside) -> None:
     content = listed(result["content"] or "(empty)")
     result["content"] = [*content, *_attach([aside.content] if isinstance(aside.content, str) else aside.content)]
     result[_FIELD] = [*result.get(_FIELD, ()), {"type": "aside", "from": len(content), "to": len(result["content"])}]
