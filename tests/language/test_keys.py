@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from ctxmode.language.keys import holding, key_of, keys_in, spaced
@@ -28,3 +30,11 @@ def test_any_form_of_a_word_is_found(word, found):
 
 def test_traditional_characters_are_found_as_simplified_ones():
     assert "钥匙" in keys_in(spaced(TEXTS[3]))
+
+
+def test_chinese_has_the_same_keys_wherever_in_a_text_it_begins():
+    pieces = [*"，。、：；！？（）《》“”—…·-\n ", "钥匙", "花", "備用", "后来", "USB", "3", "ＱＸ４８", "é", "🙂", "_"]
+    rng = random.Random(0)
+    for _ in range(500):
+        text = "在" + "".join(rng.choices(pieces, k=6))
+        assert keys_in(spaced(text)) == keys_in(spaced("." * 100 + text)), text

@@ -15,13 +15,16 @@ from zlib import crc32
 from ctxmode.language.caching import remembered
 from ctxmode.language.lexicon import STOP_WORDS, root
 from ctxmode.language.packs import listed
-from ctxmode.language.words import is_han, plain
+from ctxmode.language.words import has_han, is_han, is_simplified, plain
 from ctxmode.lazy import regex
 
 _LONGEST = 64  # characters; a longer word is no key
 _KEPT = 100_000  # words
 _IN_WORDS = bytes(ord(chr(code).lower()) if chr(code).isalnum() else 32 for code in range(128)) + bytes(range(128, 256))
 _FOREIGN = regex(r"([^\x00-\x7f][^\x00-\x7f]*)")  # written so, its first character is searched for twice as fast
+_OPENING = 32  # characters that show a text to be Chinese
+_MARKS = "，。、：；！？（）《》“”—…·"
+_LATIN = regex("([0-9A-Za-z][0-9A-Za-z]*)")
 _BOUNDARY = regex(r"[^\w]|([\u3400-\u9fff\U00020000-\U0003ffff]+)")
 _IRREGULAR: defaultdict[str, list[str]] = defaultdict(list)
 for _form in sorted(pair.partition(":")[0] for pair in listed("lexicon", "IRREGULAR")):
@@ -31,10 +34,23 @@ for _form in sorted(pair.partition(":")[0] for pair in listed("lexicon", "IRREGU
 def spaced(text: str) -> str:
     """The form in which a text is searched: plain, with a space on each side of every word or run of Chinese."""
     if not text.isascii():
-        pieces = _FOREIGN.split(text)
-        pieces[1::2] = map(_spaced_run, pieces[1::2])
-        text = "".join(pieces)
+        text = _spaced_chinese(text) or _spaced_foreign(text)
     return f" {text.encode(errors='replace').translate(_IN_WORDS).decode()} "
+
+
+def _spaced_chinese(text: str) -> str:
+    """Most Chinese is plain but for its punctuation, and is spaced three times as fast this way. Else nothing."""
+    if not has_han(text[:_OPENING]):
+        return ""
+    for mark in _MARKS:
+        text = text.replace(mark, " ")
+    return " ".join(_LATIN.split(text)) if is_simplified(text) else ""
+
+
+def _spaced_foreign(text: str) -> str:
+    pieces = _FOREIGN.split(text)
+    pieces[1::2] = map(_spaced_run, pieces[1::2])
+    return "".join(pieces)
 
 
 def _spaced_run(run: str) -> str:

@@ -1,5 +1,6 @@
 """Words and identifiers, for matching only: what is sent or stored is never normalised."""
 
+import re
 import threading
 from collections.abc import Callable
 from functools import cache, lru_cache
@@ -69,6 +70,14 @@ def _converter() -> Any:
 
 
 @cache
+def _unsimplified() -> re.Pattern[str]:
+    common = list(map(chr, range(0x4E00, 0xA000)))
+    forms = zip(common, _converter().convert("\n".join(common)).split("\n"), strict=True)
+    traditional = "".join(each for each, simplified in forms if each != simplified)
+    return re.compile(rf"[\x80-\u4dff{traditional}\ua000-\U0010ffff]")
+
+
+@cache
 def segmenter() -> Any:
     """rjieba, whose dictionary loads on the first Chinese text."""
     import rjieba
@@ -83,6 +92,11 @@ def is_han(word: str) -> bool:
 
 def has_han(text: str) -> bool:
     return not text.isascii() and bool(_HAS_HAN.search(text))
+
+
+def is_simplified(text: str) -> bool:
+    """Whether it has only ASCII, and Chinese characters in their plain form."""
+    return not _unsimplified().search(text)
 
 
 @remembered(megabytes=16, per_character=2)
