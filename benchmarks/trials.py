@@ -1,4 +1,4 @@
-"""Puts the stores through five trials on real servers, counts their round trips, and prints a Markdown table.
+"""Puts the stores through trials on real servers, counts their round trips, and prints a Markdown table.
 
 python benchmarks/trials.py [TRIAL ...] [--stores sqlite redis cluster postgres] [--size 0.1]
 """
@@ -25,6 +25,7 @@ from ctxmode.stores import Snapshot, Version, open_store
 
 KINDS = servers.KINDS | {"redis": partial(servers.Redis, fsync="always")}
 TIMEOUT = 10
+BUDGET = 8000  # for the long session, so that its history is what is timed, and not a request of a whole window
 FACT = "My sister's parrot is called Zanzibar."
 QUESTION = "What did I say my sister's parrot is called?"
 
@@ -107,7 +108,7 @@ def fill(url, count):
 
 def first_answer(url, session, question):
     """How a running worker answers a session that it has not seen: milliseconds, request, and megabytes added."""
-    with ContextManager(url) as manager:
+    with ContextManager(url, max_tokens=BUDGET) as manager:
         for number in range(5):
             converse(manager.session("warm-up"), str(number))
         before = peak_megabytes()
@@ -129,19 +130,22 @@ def scale(kind, server, size):
         yield f"{name}: warm turn / when empty", against_empty(kind, lambda n: manager.session(f"u{n * count // 20}"))
     yield f"{name}: unseen session", f"{in_new_process(first_answer, url, 'u7', 'Thanks, go on.')[0]:.1f} ms"
 
+
+def length(kind, server, size):
+    count = round(100_000 * size)
+    url = server.fresh_url()
     name = f"{count:,} messages"
-    with ContextManager(url) as manager:
+    with ContextManager(url, max_tokens=BUDGET) as manager:
         session = manager.session("long")
         for start in range(0, count // 2, 100):
             session.extend(messages(range(start, start + 100)))
+            session.preview(QUESTION)  # a live session's index grows with it; a worker without one is timed below
             if start == 100:
                 session.prepare(FACT).record("What a fine name.")
-        session.preview(QUESTION)  # a live session's index grows with it; building one at once is timed below
         yield f"{name}: warm turn / when empty", against_empty(kind, lambda _: session)
-    yield f"{name}: unseen session", f"{in_new_process(first_answer, url, 'long', 'Thanks, go on.')[0]:.1f} ms"
     took, request, added = in_new_process(first_answer, url, "long", QUESTION)
     found = "found" if "Zanzibar" in request else "NOT found"
-    yield f"{name}: unseen session, with recall", f"{took:,.0f} ms, +{added:.0f} MB, {found}"
+    yield f"{name}: unseen session", f"{took:,.0f} ms, +{added:.0f} MB, {found}"
 
 
 def bytes_held(kind, server, url):
@@ -159,11 +163,11 @@ def bytes_held(kind, server, url):
 def disk(kind, server, size):
     text = sum(len(message["content"].encode()) for message in messages(range(1000)))
     shapes = ("one session", 1000, False), ("one session, each with an `id`", 1000, True), ("100 sessions", 10, False)
-    for shape, length, named in shapes:
+    for shape, turns, named in shapes:
         url = server.fresh_url()
         with ContextManager(url) as manager:
             for number in range(1000):
-                converse(manager.session(f"s{number // length}"), str(number), id=str(number) if named else None)
+                converse(manager.session(f"s{number // turns}"), str(number), id=str(number) if named else None)
         extra = f"{(bytes_held(kind, server, url) - text) / 1000:,.0f}"
         yield f"1,000 turns in {shape}: bytes a turn beyond its {text / 1000:.0f} of text", extra
 
@@ -208,7 +212,7 @@ def cost(kind, server, size):
     yield "A turn of a 10-turn session (mean): elapsed, worker's CPU", f"{took * 1000:.2f}, {used * 1000:.2f} ms"
 
 
-TRIALS = {trial.__name__: trial for trial in (writers, kills, outages, scale, disk, trips, cost)}
+TRIALS = {trial.__name__: trial for trial in (writers, kills, outages, scale, length, disk, trips, cost)}
 
 
 def run(name, kind, size):
@@ -224,7 +228,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("trials", nargs="*", metavar="TRIAL", help=f"any of {', '.join(TRIALS)}; all by default")
     parser.add_argument("--stores", nargs="+", choices=KINDS, default=["sqlite", "redis", "postgres"])
-    parser.add_argument("--size", type=float, default=1.0, help="scales writers, kills and scale")
+    parser.add_argument("--size", type=float, default=1.0, help="scales writers, kills, scale and length")
     options = parser.parse_args()
     if unknown := set(options.trials) - set(TRIALS):
         parser.error(f"no such trial: {', '.join(sorted(unknown))}")

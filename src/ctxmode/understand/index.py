@@ -16,7 +16,8 @@ from ctxmode.understand.passage import Outline, Passage
 from ctxmode.understand.postings import Postings
 from ctxmode.understand.vectors import Vectors
 
-_FILED_AT_ONCE = 2_000  # messages
+_FILED_AT_ONCE = 2_000  # messages, or more if it would take over so many
+_SEARCHES = 8  # to file them all, since each has to scan the rest
 _TOKENS = attrgetter("tokens")
 
 
@@ -97,7 +98,7 @@ class Index:
         """The messages before `seq`, for one search. `newer` ones are searched too, but not kept."""
         with self.lock:
             if self._searched:
-                self.postings.file(_FILED_AT_ONCE)
+                self.postings.file(max(_FILED_AT_ONCE, len(self.passages) // _SEARCHES))
             self._searched = True
             snapshot = _Snapshot(self, bisect_left(self.passages, seq, key=attrgetter("seq")), newer)
             self._readers.add(snapshot)

@@ -1,5 +1,7 @@
 """The pins that follow from the conversation: what a user's message makes and ends, and what a reply finishes."""
 
+from operator import attrgetter
+
 from msgspec.structs import replace
 
 from ctxmode.config.names import split
@@ -13,7 +15,7 @@ from ctxmode.engine.users import statements
 from ctxmode.language.labels import labels_for
 from ctxmode.messages import text_of
 from ctxmode.understand import pins
-from ctxmode.understand.pins import GOAL, IDENTIFIER, QUOTE_STRENGTH, QUOTES, Before, Found, Lifetime, Reading
+from ctxmode.understand.pins import BRIEF, GOAL, IDENTIFIER, QUOTE_STRENGTH, QUOTES, Before, Found, Lifetime, Reading
 
 _JUDGED_STRENGTH = 0.5
 _MOST_QUOTES = 6  # in one topic
@@ -51,13 +53,13 @@ def extract(tx: Transaction, said: Said) -> None:
 
 def finish_goal(tx: Transaction, reply: Said) -> None:
     """End a user's goal when a reply says that it is done. The numbers that it named stay, marked as done."""
-    own = [pin for pin in tx.state.pins.get(reply.topic, {}).values() if pin.source is not None]
-    for goal in (pin for pin in own if pin.key == GOAL and (pin.source or 0) <= reply.exchange):
-        if not pins.finishes(goal.text, text_of(reply.body)):
+    held = tx.state.pins.get(reply.topic, {}).values()
+    for goal in [pin for pin in held if pin.key == GOAL]:
+        if goal.source is None or goal.source > reply.exchange or not pins.finishes(goal.text, text_of(reply.body)):
             continue
         tx.emit(goal.ended(Ending.FINISHED_GOAL))
-        for pin in own:
-            if pin.key.startswith(IDENTIFIER) and pin.text in goal.text:
+        for pin in held:
+            if pin.source is not None and pin.key.startswith(IDENTIFIER) and pin.text in goal.text:
                 tx.emit(replace(pin, text=labels_for(goal.text)["done"] + goal.text, replaces=pin.first, at=tx.now))
 
 
@@ -70,7 +72,7 @@ def _held(tx: Transaction, said: Said) -> dict[str, Pinned]:
     speaker = _speaker(said)
     shares = gate.may_share(tx, said.topic)
     own = [pin for pin in tx.state.pins_in(said.topic) if pin.source is not None and pin.speaker == speaker]
-    held = {pin.key: pin for pin in sorted(own, key=lambda pin: pin.seq) if pin.topic or shares}
+    held = {pin.key: pin for pin in sorted(own, key=attrgetter("seq")) if pin.topic or shares}
     return statements.inherited(tx, said.topic, speaker) | held
 
 
@@ -125,7 +127,7 @@ def _leave_work(tx: Transaction, said: Said, text: str) -> None:
 
     One that may have been meant for longer becomes a quote. So does any whose work began too long ago to tell.
     """
-    brief = [pin for pin in tx.state.pins.get(said.topic, {}).values() if pin.lifetime.is_brief]
+    brief = [pin for pin in tx.state.pins.get(said.topic, {}).values() if pin.lifetime in BRIEF]
     if not brief:
         return
     works = {recent.seq: (recent.question, recent.reply) for recent in tx.state.recent}
