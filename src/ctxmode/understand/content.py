@@ -15,6 +15,7 @@ _NAMED = 20  # a name or a number
 _IDLE = 3  # a Chinese word that names nothing
 _PAIR = 3  # a pairing of words
 _EXACT = 80  # an exact string, which no reader could guess
+_NONE: frozenset[str] = frozenset()  # shared, since even an empty set takes 200 bytes
 
 
 class Content(Struct, frozen=True, gc=False):
@@ -33,23 +34,22 @@ class Content(Struct, frozen=True, gc=False):
         return sum(compress(self.worth, map(marks.__contains__, self.marks)))
 
 
-_NONE: frozenset[str] = frozenset()
-
-
 @remembered(megabytes=16, per_character=16)
 def content_of(text: str) -> Content:
     part = Part(text)
     said = part.news
     numbers = frozenset([word for word in said if not word.isalpha()]) or _NONE
-    names = NAME.findall(text)
-    by_word = dict.fromkeys(said, WORD)
-    by_word |= dict.fromkeys(nameless(part.plain) & by_word.keys(), _IDLE)
-    by_word |= dict.fromkeys(numbers.union(news(" ".join(names))) & by_word.keys() if names else numbers, _NAMED)
-    worth = by_word | dict.fromkeys(pairwise(said), _PAIR) | ({(text,): _EXACT} if LITERAL.search(text) else {})
+    topic = frozenset(said) - numbers
+    worth: dict[object, int] = dict.fromkeys(said, WORD)
+    worth |= dict.fromkeys(topic & nameless(part.plain), _IDLE)
+    worth |= dict.fromkeys(numbers | topic.intersection(news(" ".join(NAME.findall(text)))), _NAMED)
+    worth |= dict.fromkeys(pairwise(said), _PAIR)
+    if LITERAL.search(text):
+        worth[(text,)] = _EXACT
     return Content(
         marks=array("q", map(hash, worth)),
         worth=bytes(worth.values()),
-        topic=frozenset(by_word) - numbers,
+        topic=topic,
         numbers=numbers,
         codes=frozenset(part.references) or _NONE,
         corrects=part.corrects,

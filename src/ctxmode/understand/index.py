@@ -16,8 +16,8 @@ from ctxmode.understand.passage import Outline, Passage
 from ctxmode.understand.postings import Postings
 from ctxmode.understand.vectors import Vectors
 
-_FILED_AT_ONCE = 2_000  # messages, or more if it would take over so many
-_SEARCHES = 8  # to file them all, since each has to scan the rest
+_FILED_AT_ONCE = 2_000  # messages, at least
+_SEARCHES = 8  # within which all are filed, since each search has to scan the rest
 _TOKENS = attrgetter("tokens")
 
 
@@ -63,7 +63,7 @@ class Index:
         self.canonical = canonical
         self.meanings = Meanings()
         self.passages: list[Passage] = []
-        self.sizes = array("I")
+        self.sizes = array("i")
         self.postings = Postings()
         self.days: defaultdict[float, list[int]] = defaultdict(list)
         self.lock = threading.Lock()
@@ -123,7 +123,7 @@ class _Snapshot:
         self.sizes = index.sizes
         if newer or known < len(self.passages):
             self.passages = [*self.passages[:known], *newer]
-            self.sizes = self.sizes[:known] + array("I", map(_TOKENS, newer))
+            self.sizes = self.sizes[:known] + array("i", map(_TOKENS, newer))
         self.outlines = self.passages
 
     def searched(self, text: str) -> str:

@@ -29,9 +29,10 @@ class Postings:
 
     def file(self, most: int) -> None:
         """File up to this many texts, oldest first."""
+        filed = self._filed
         for number, text in enumerate(self._unfiled[:most], self._size):
-            for holders in list(map(self._filed.__getitem__, keys_in(text))):
-                holders.append(number)
+            for key in keys_in(text):
+                filed[key].append(number)
             self._size += 1
         del self._unfiled[:most]
 
@@ -49,7 +50,7 @@ class Postings:
     def holders(self, key: str, start: int, stop: int) -> Sequence[int]:
         """The texts from `start` to before `stop` that have the key, in order."""
         filed = self._filed.get(key, _NONE)
-        found = filed[start and bisect_left(filed, start) : bisect_left(filed, stop) if stop < self._size else None]
+        found = filed[bisect_left(filed, start) : bisect_left(filed, stop)]
         if stop > self._size:
             first = max(start, self._size)
             found.extend(first + at for at in holding(key, self._unfiled[first - self._size : stop - self._size]))

@@ -146,7 +146,9 @@ class Ranking:
 
     def discounted(self, scores: Mapping[int, float]) -> dict[int, float]:
         sizes = self.corpus.sizes
-        return {at: x * (_USUAL / sizes[at]) ** 0.25 if sizes[at] > _USUAL else x for at, x in scores.items()}
+        return {
+            at: score * (_USUAL / sizes[at]) ** 0.25 if sizes[at] > _USUAL else score for at, score in scores.items()
+        }
 
     def _by_date(self) -> Iterator[tuple[int, float]]:
         """A date counts as a word does, and so, at half, do the days around it: people tell of a day later."""

@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any, Self, Unpack
 
 from pydantic_ai import RunContext
@@ -14,7 +13,7 @@ from pydantic_ai.models import Model, ModelRequestContext, ModelRequestParameter
 from pydantic_ai.models.wrapper import WrapperModel
 
 from ctxmode.adapters.common import function_tool, manager, no_such_model
-from ctxmode.adapters.pydantic_ai.asides import attributed, mixed
+from ctxmode.adapters.pydantic_ai.asides import attributed, authors, mixed
 from ctxmode.adapters.pydantic_ai.lookups import LookingUp
 from ctxmode.adapters.pydantic_ai.messages import read, read_reply, usage_of, with_cache_point, write
 from ctxmode.adapters.step import Step
@@ -28,12 +27,10 @@ from ctxmode.messages import text_of
 class _Step(Step):
     too_long = (ModelContextWindowExceededError,)
 
-    def followed(self) -> dict[str, str]:
-        """By call id, the role of the message after each tool result in the session."""
-        logged = pairwise(self._session.history() if self._session else ())
-        return {each["tool_call_id"]: after["role"] for each, after in logged if each["role"] == "tool"}
+    def logged(self) -> dict[str, str]:
+        return authors(self._session.history() if self._session else ())
 
-    afollowed = threaded(followed)
+    alogged = threaded(logged)
 
 
 class ManagedContext(AbstractCapability[Any]):
@@ -113,8 +110,8 @@ class ManagedContext(AbstractCapability[Any]):
         prompt = [ModelRequest([SystemPromptPart(instructions)])] if instructions else []
         step = _Step(self._cm, self._session(ctx), options)
         settings = {**(request.model.settings or {}), **(request.model_settings or {})}
-        followed = await step.afollowed() if any(each.spans_runs for each in mixed(request.messages)) else {}
-        history = read([*prompt, *attributed(request.messages, ctx, followed)])
+        logged = await step.alogged() if any(each.spans_runs for each in mixed(request.messages)) else {}
+        history = read([*prompt, *attributed(request.messages, ctx, logged)])
         await step.abegin(history, _schemas(parameters), request.model.model_name, settings.get("max_tokens"))
         return step
 
