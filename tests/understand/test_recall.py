@@ -5,6 +5,7 @@ import pytest
 
 from ctxmode.language.tokens import o200k
 from ctxmode.understand.excerpts import View
+from ctxmode.understand.forgetting import without
 from ctxmode.understand.index import Index
 from ctxmode.understand.passage import Passage
 from ctxmode.understand.question import Question
@@ -184,3 +185,9 @@ def test_a_search_under_way_keeps_its_messages_while_others_come_and_go():
     assert (corpus.passages, list(corpus.sizes)) == (said, [each.tokens for each in said])
     assert len(later.passages) == len(later.sizes) == 5
     assert index.before(END).passages == said[:2]
+
+
+def test_a_forgotten_message_has_the_size_of_its_mark():
+    corpus = indexed("The kiln code is 4471. " * 80, "Noted.").before(END)
+    veiled = without(corpus, [["kiln", "4471"]], lambda each: True)
+    assert list(veiled.sizes) == [each.tokens for each in veiled.passages] == [1, corpus.sizes[1]]

@@ -83,7 +83,7 @@ def _last_time(corpus: Counted, basket: Basket) -> list[Passage]:
     said = corpus.latest()
     asked = [at for at in said if corpus.outlines[at].role == "user"]
     wanted = (*asked[:1], *asked[-1:], *said[-1:], *reversed(asked))
-    return _taken((Hit(0.0, at) for at in wanted if corpus.outlines[at].tokens <= basket.room), basket)
+    return _taken((Hit(0.0, at) for at in wanted if corpus.sizes[at] <= basket.room), basket)
 
 
 def _taken(hits: Iterable[Hit], basket: Basket) -> list[Passage]:
@@ -148,8 +148,7 @@ class _FirstLook:
             for at in self._corpus.holders(key):
                 scores[at] += worth
         for score, at in sorted([(score, at) for at, score in scores.items() if score >= least], reverse=True):
-            outline = self._corpus.outlines[at]
-            if outline.role == "user" and outline.tokens <= WHOLE:
+            if self._corpus.outlines[at].role == "user" and self._corpus.sizes[at] <= WHOLE:
                 yield Hit(score, at)
 
 

@@ -59,10 +59,11 @@ class _Veiled:
         self._hidden = hidden
         self.embeds = corpus.embeds
         self.passages = list(corpus.passages)
+        self.sizes = list(corpus.sizes)
         for at in hidden:
+            self.sizes[at] = 1
             self.passages[at] = replace(self.passages[at], text=HIDDEN, tokens=1)
         self.outlines = self.passages
-        self.sizes = corpus.sizes
 
     def searched(self, text: str) -> str:
         return self._corpus.searched(text)

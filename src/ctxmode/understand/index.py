@@ -33,7 +33,7 @@ class Corpus(Protocol):
 
     @property
     def sizes(self) -> Sequence[int]:
-        """The tokens of each, which every match is weighed by."""
+        """The tokens of each. They stand apart from the outlines, since every match is weighed by them."""
 
     @property
     def embeds(self) -> bool:

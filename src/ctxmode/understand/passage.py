@@ -6,16 +6,13 @@ from msgspec import Struct
 
 
 class Outline(Protocol):
-    """What is known of a message without its text."""
+    """What is known of a message without its text, beside its size."""
 
     @property
     def seq(self) -> int: ...
 
     @property
     def role(self) -> str: ...
-
-    @property
-    def tokens(self) -> int: ...
 
     @property
     def at(self) -> float: ...

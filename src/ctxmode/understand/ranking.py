@@ -173,7 +173,7 @@ class Ranking:
         """The best matches name what the question only describes, and lead to what else was said of it."""
         if len(self.worth) > _BRIEF:
             return
-        short = (at for at in self.best if self.outlines[at].tokens <= WHOLE)
+        short = (at for at in self.best if self.corpus.sizes[at] <= WHOLE)
         keys: defaultdict[str, float] = defaultdict(float)
         for at in islice(short, _LEADS):
             for key, weight in subject(self.passages[at].text).items():

@@ -113,7 +113,7 @@ class Recall:
         for rank, hit in enumerate(hits):
             if hit.score < faint * hits[0].score or basket.room < 16:
                 break
-            if self._outlines[hit.at].tokens > basket.room and not hit.section:
+            if self._ranking.corpus.sizes[hit.at] > basket.room and not hit.section:
                 continue
             if self._is_outdated(hit.at) or not all(map(basket.take, self._updates(hit, rank))):
                 continue  # an old value never comes without the new one

@@ -36,8 +36,9 @@ def newest_version(ranking: Ranking, at: int) -> int:
         return definition(ranking, name, at) or at
     tokens = passages[at].tokens
     outlines = ranking.outlines
+    sizes = ranking.corpus.sizes
     later = (each for each in ranking.best[:_MATCHES] if each > at and outlines[each].role == role)
-    for each in sorted(islice((x for x in later if tokens / 3 <= outlines[x].tokens <= 3 * tokens), _COMPARED)):
+    for each in sorted(islice((x for x in later if tokens / 3 <= sizes[x] <= 3 * tokens), _COMPARED)):
         if _alike(passages[at], passages[each]):
             at = each
     return at

@@ -35,7 +35,6 @@ class Own(NamedTuple):
 class _Outline(Struct, gc=False):
     seq: int
     role: str
-    tokens: int
     at: float
 
 
@@ -125,7 +124,7 @@ class Searched:
 
     def _outline(self, at: int) -> _Outline:
         table = self._table
-        return _Outline(at, ROLES[table.roles[at]], table.sizes[at], table.times[at])
+        return _Outline(at, ROLES[table.roles[at]], table.times[at])
 
     def _passage(self, at: int) -> Passage:
         record = self._read(self.place(at)) if self._of_others([at]) else None
