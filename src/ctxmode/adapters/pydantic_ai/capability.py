@@ -20,6 +20,7 @@ from ctxmode.adapters.step import Step
 from ctxmode.api.inputs import Arguments
 from ctxmode.api.manager import ContextManager
 from ctxmode.api.threads import threaded
+from ctxmode.engine import actions
 from ctxmode.formats.shapes import Json
 from ctxmode.messages import text_of
 
@@ -28,7 +29,9 @@ class _Step(Step):
     too_long = (ModelContextWindowExceededError,)
 
     def logged(self) -> dict[str, str]:
-        return authors(self._session.history() if self._session else ())
+        if self._session is None:
+            return {}
+        return self._session._ledger.look(lambda tx: authors([said.body for said in actions.history(tx, None)]))
 
     alogged = threaded(logged)
 

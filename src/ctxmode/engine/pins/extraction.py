@@ -15,7 +15,7 @@ from ctxmode.engine.users import statements
 from ctxmode.language.labels import labels_for
 from ctxmode.messages import text_of
 from ctxmode.understand import pins
-from ctxmode.understand.pins import BRIEF, GOAL, IDENTIFIER, QUOTE_STRENGTH, QUOTES, Before, Found, Lifetime, Reading
+from ctxmode.understand.pins import GOAL, IDENTIFIER, QUOTE_STRENGTH, QUOTES, Before, Found, Lifetime, Reading
 
 _JUDGED_STRENGTH = 0.5
 _MOST_QUOTES = 6  # in one topic
@@ -127,7 +127,7 @@ def _leave_work(tx: Transaction, said: Said, text: str) -> None:
 
     One that may have been meant for longer becomes a quote. So does any whose work began too long ago to tell.
     """
-    brief = [pin for pin in tx.state.pins.get(said.topic, {}).values() if pin.lifetime in BRIEF]
+    brief = [pin for pin in tx.state.pins.get(said.topic, {}).values() if pin.lifetime.is_brief]
     if not brief:
         return
     works = {recent.seq: (recent.question, recent.reply) for recent in tx.state.recent}

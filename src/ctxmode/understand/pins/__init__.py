@@ -6,7 +6,6 @@ from ctxmode.understand.pins.identity import asks_to_forget, matter_to_forget
 from ctxmode.understand.pins.lifetimes import moves_on, starts_work
 from ctxmode.understand.pins.reader import read
 from ctxmode.understand.pins.records import (
-    BRIEF,
     GOAL,
     IDENTIFIER,
     QUOTE_STRENGTH,
@@ -19,7 +18,6 @@ from ctxmode.understand.pins.records import (
 )
 
 __all__ = [
-    "BRIEF",
     "GOAL",
     "IDENTIFIER",
     "QUOTES",

@@ -21,10 +21,7 @@ class Lifetime(StrEnum):
     @property
     def is_brief(self) -> bool:
         """Whether it ends with the work at hand."""
-        return self in BRIEF
-
-
-BRIEF = (Lifetime.UNCLEAR, Lifetime.TASK)
+        return self in (Lifetime.UNCLEAR, Lifetime.TASK)
 
 
 class Held(Protocol):
